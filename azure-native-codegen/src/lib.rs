@@ -1,0 +1,1 @@
+//! Generates services from type data.

@@ -1,0 +1,1 @@
+//! This package only owns the examples and the end-to-end tests.
