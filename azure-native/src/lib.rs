@@ -1,1 +1,4 @@
 //! Infrastructure as code for Azure.
+
+mod model;
+mod state;

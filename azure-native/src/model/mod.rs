@@ -1,0 +1,16 @@
+//! The values that every layer shares, each with its own rule for comparing. No I/O, no async.
+
+mod environment;
+mod id;
+mod names;
+mod path;
+mod text;
+mod value;
+
+pub(crate) use environment::Environment;
+pub(crate) use id::{IdError, ResourceId, check_segment};
+pub(crate) use names::{ApiVersion, Location, Urn};
+pub(crate) use path::{PathError, PropertyPath, Segment};
+pub(crate) use text::{nearest, printable};
+pub use value::Value;
+pub(crate) use value::{MAX_DEPTH, Map};
