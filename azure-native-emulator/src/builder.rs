@@ -1,0 +1,143 @@
+//! The options that an emulator starts with.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::{Emulator, Error, Throttling};
+
+pub(crate) const SUBSCRIPTION: &str = "00000000-0000-0000-0000-000000000001";
+pub(crate) const TENANT: &str = "00000000-0000-0000-0000-000000000002";
+pub(crate) const CLIENT: &str = "00000000-0000-0000-0000-000000000003";
+pub(crate) const PRINCIPAL: &str = "00000000-0000-0000-0000-000000000004";
+
+/// The options that stay in force while requests are served.
+pub(crate) struct Settings {
+    pub latency: Duration,
+    pub operation_time: Duration,
+    pub pending_polls: u32,
+    pub retry_after: u64,
+    pub page_size: usize,
+    pub subscriptions: Option<Vec<String>>,
+    pub token: Option<String>,
+    pub require_registration: bool,
+    pub implicit_parents: bool,
+    pub record_requests: bool,
+}
+
+/// Configures an [`Emulator`]. By default it is in memory, instant and unthrottled.
+#[must_use]
+pub struct Builder {
+    pub(crate) settings: Settings,
+    pub(crate) persist: Option<(PathBuf, [u8; 32])>,
+    pub(crate) throttling: Option<Throttling>,
+    pub(crate) port: Option<u16>,
+}
+
+impl Builder {
+    pub(crate) fn new() -> Self {
+        Self {
+            settings: Settings {
+                latency: Duration::ZERO,
+                operation_time: Duration::ZERO,
+                pending_polls: 0,
+                retry_after: 0,
+                page_size: 100,
+                subscriptions: None,
+                token: None,
+                require_registration: false,
+                implicit_parents: false,
+                record_requests: true,
+            },
+            persist: None,
+            throttling: None,
+            port: None,
+        }
+    }
+
+    /// Keeps the contents in the file `path`, encrypted with `key`. Processes may share the file.
+    pub fn persist(mut self, path: impl Into<PathBuf>, key: [u8; 32]) -> Self {
+        self.persist = Some((path.into(), key));
+        self
+    }
+
+    /// Listens on this port of 127.0.0.1 instead of a free one.
+    pub fn port(mut self, port: u16) -> Self {
+        self.port = Some(port);
+        self
+    }
+
+    /// Delays every request.
+    pub fn latency(mut self, latency: Duration) -> Self {
+        self.settings.latency = latency;
+        self
+    }
+
+    /// Sets how long an asynchronous operation runs.
+    pub fn operation_time(mut self, time: Duration) -> Self {
+        self.settings.operation_time = time;
+        self
+    }
+
+    /// Makes each operation look unfinished this many times, however much time has passed.
+    pub fn pending_polls(mut self, polls: u32) -> Self {
+        self.settings.pending_polls = polls;
+        self
+    }
+
+    /// Sets the `Retry-After` of operations and injected faults, in seconds. The default is 0.
+    pub fn retry_after(mut self, seconds: u64) -> Self {
+        self.settings.retry_after = seconds;
+        self
+    }
+
+    /// Limits requests with token buckets, such as [`Throttling::ARM`].
+    pub fn throttling(mut self, throttling: Throttling) -> Self {
+        self.throttling = Some(throttling);
+        self
+    }
+
+    /// Sets the items in a page, 100 by default. Lists of groups and `/resources` hold ten times as many.
+    pub fn page_size(mut self, items: usize) -> Self {
+        self.settings.page_size = items.max(1);
+        self
+    }
+
+    /// Makes these the only subscriptions. By default every subscription id exists.
+    pub fn subscriptions(mut self, ids: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.subscriptions = Some(ids.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Accepts only this bearer token. By default any that is not empty will do.
+    pub fn require_token(mut self, token: impl Into<String>) -> Self {
+        self.settings.token = Some(token.into());
+        self
+    }
+
+    /// Refuses writes to a resource provider until it is registered, as a new subscription does.
+    pub fn require_registration(mut self, require: bool) -> Self {
+        self.settings.require_registration = require;
+        self
+    }
+
+    /// Accepts a resource whose parent does not exist, for types whose parents nobody can create.
+    pub fn implicit_parents(mut self, accept: bool) -> Self {
+        self.settings.implicit_parents = accept;
+        self
+    }
+
+    /// Turns the log behind [`Emulator::requests`] on or off. It is on by default, and grows without limit.
+    pub fn record_requests(mut self, record: bool) -> Self {
+        self.settings.record_requests = record;
+        self
+    }
+
+    /// Starts the server on a thread of its own.
+    ///
+    /// # Errors
+    ///
+    /// If the port cannot be bound, or the saved contents cannot be read.
+    pub fn start(self) -> Result<Emulator, Error> {
+        Emulator::launch(self)
+    }
+}

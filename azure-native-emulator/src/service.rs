@@ -1,0 +1,158 @@
+//! The way of a request: hooks, faults, sign-in and throttling around the emulated ARM.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::arm::Arm;
+use crate::builder::{Settings, TENANT};
+use crate::faults::Faults;
+use crate::mint::Seed;
+use crate::reply::{Refusal, Reply};
+use crate::request::Call;
+use crate::store::Store;
+use crate::throttle::{Throttle, throttled};
+use crate::{Builder, Error, Fault, Flow, Phase, Request};
+
+type Hook = Arc<dyn Fn(Phase, &Request) -> Flow + Send + Sync>;
+
+pub(crate) struct Service {
+    pub base: String,
+    pub settings: Settings,
+    store: Mutex<Store>,
+    faults: Mutex<Faults>,
+    throttle: Mutex<Throttle>,
+    log: Mutex<Vec<Request>>,
+    hook: Mutex<Option<Hook>>,
+}
+
+/// A test that panics in a closure must not turn every later call into a second panic.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Service {
+    pub fn new(base: String, builder: Builder, store: Store) -> Self {
+        Self {
+            base,
+            settings: builder.settings,
+            store: Mutex::new(store),
+            faults: Mutex::default(),
+            throttle: Mutex::new(Throttle::new(builder.throttling)),
+            log: Mutex::default(),
+            hook: Mutex::default(),
+        }
+    }
+
+    pub fn faults(&self) -> MutexGuard<'_, Faults> {
+        lock(&self.faults)
+    }
+
+    pub fn log(&self) -> MutexGuard<'_, Vec<Request>> {
+        lock(&self.log)
+    }
+
+    pub fn hook(&self) -> MutexGuard<'_, Option<Hook>> {
+        lock(&self.hook)
+    }
+
+    /// Runs `work` on the latest contents, and saves what it changes.
+    pub fn transact<T>(&self, work: impl FnOnce(&mut Arm) -> T) -> Result<T, Error> {
+        lock(&self.store).transact(|store| work(&mut Arm::new(store, &self.settings, &self.base)))
+    }
+
+    /// Looks at the contents once every operation that can finish has finished.
+    pub fn inspect<T>(&self, look: impl FnOnce(&mut Arm) -> T) -> T {
+        if let Err(error) = self.transact(|arm| arm.settle_due()) {
+            tracing::warn!(%error, "showing the emulator's contents as last read");
+        }
+        look(&mut Arm::new(&mut lock(&self.store), &self.settings, &self.base))
+    }
+
+    /// Returns the answer, or nothing if the connection is to be dropped.
+    pub async fn serve(self: Arc<Self>, call: Call) -> Option<Reply> {
+        if !self.settings.latency.is_zero() {
+            tokio::time::sleep(self.settings.latency).await;
+        }
+        let admitted = self.consult(Phase::Before, &call.request).await == Flow::Continue;
+        let reply = if admitted { self.answer(&call) } else { None };
+        let correlation = call.header("x-ms-correlation-request-id").map(str::to_owned);
+        let mut request = call.request;
+        request.status = reply.as_ref().map_or(0, |reply| reply.status);
+        tracing::trace!(?request, "the emulator served a request");
+        if self.settings.record_requests {
+            self.log().push(request.clone());
+        }
+        if admitted && self.consult(Phase::After, &request).await == Flow::Drop {
+            return None;
+        }
+        let id = Seed::random().guid();
+        Some(reply?.with("x-ms-request-id", &id).with("x-ms-correlation-request-id", correlation.unwrap_or(id)))
+    }
+
+    async fn consult(&self, phase: Phase, request: &Request) -> Flow {
+        let Some(hook) = self.hook().clone() else {
+            return Flow::Continue;
+        };
+        let request = request.clone();
+        tokio::task::spawn_blocking(move || hook(phase, &request)).await.unwrap_or(Flow::Drop)
+    }
+
+    fn answer(&self, call: &Call) -> Option<Reply> {
+        if let Err(refusal) = self.authenticate(call) {
+            let challenge = format!("Bearer authorization_uri=\"{}/{TENANT}\"", self.base);
+            return Some(Reply::from(refusal).with("www-authenticate", challenge));
+        }
+        let (header, remaining) = match lock(&self.throttle).admit(call) {
+            Ok(headroom) => headroom,
+            Err(reply) => return Some(reply),
+        };
+        let injected = |status, code| {
+            Reply::from(Refusal::new(status, code, "The emulator was told to fail this request."))
+                .with("retry-after", self.settings.retry_after)
+        };
+        let fault = self.faults().choose(&call.request);
+        let reply = match fault {
+            Some(Fault::Throttle) => throttled(self.settings.retry_after),
+            Some(Fault::Error(status, code)) => injected(status, code),
+            Some(Fault::DropBefore) => return None,
+            _ => self.apply(call, fault.clone()),
+        };
+        match fault {
+            Some(Fault::DropAfter) => None,
+            Some(Fault::ErrorAfterWrite(status, code)) => Some(injected(status, code)),
+            _ => Some(reply.with(header, remaining)),
+        }
+    }
+
+    fn apply(&self, call: &Call, fault: Option<Fault>) -> Reply {
+        let hide = fault == Some(Fault::NotFoundAfterCreate);
+        let outcome = self.transact(|arm| {
+            arm.fault = fault;
+            let reply = arm.serve(call);
+            let path = call.request.path.to_lowercase();
+            if hide && arm.created {
+                self.faults().unseen.insert(path);
+            } else if call.method() == "GET"
+                && reply.status == 200
+                && arm.store.running_in(&path).is_none()
+                && self.faults().unseen.remove(&path)
+            {
+                return Refusal::new(404, "ResourceNotFound", "The resource was not found.").into();
+            }
+            reply
+        });
+        // Not a 5xx, which clients would retry in vain.
+        outcome.unwrap_or_else(|error| Refusal::new(424, "EmulatorStorageFailed", error.to_string()).into())
+    }
+
+    fn authenticate(&self, call: &Call) -> Result<(), Refusal> {
+        let token = call.header("authorization").and_then(|value| value.split_once(' '));
+        let token = token.filter(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer") && !token.trim().is_empty());
+        match (token, &self.settings.token) {
+            (None, _) => Err(Refusal::new(401, "AuthenticationFailed", "The request has no bearer token.")),
+            (Some((_, token)), Some(required)) if token != required => {
+                Err(Refusal::new(401, "InvalidAuthenticationToken", "The access token is not valid."))
+            }
+            _ => Ok(()),
+        }
+    }
+}
