@@ -36,7 +36,10 @@ impl Address {
     pub fn parse(segments: &[String]) -> Result<(Self, Option<Tail>), Refusal> {
         let unusable = |segment: &String| segment.contains(['/', '?', '#', '\\']) || segment.contains(char::is_control);
         if segments.len() > 64 || segments.iter().any(|it| unusable(it) || it == "." || it == "..") {
-            return Err(Refusal::bad("InvalidResourceName", "The path is too deep, or has a name that is not allowed."));
+            return Err(Refusal::bad(
+                "InvalidResourceName",
+                "The path is too deep, or has a name that is not allowed.",
+            ));
         }
         let (mut address, mut rest) = (Self::default(), segments);
         loop {
@@ -57,7 +60,8 @@ impl Address {
                 return Ok((address, Some(Tail { segment: word.clone(), type_name })));
             };
             let id = format!("{}{prefix}/{word}/{name}", address.id);
-            address = Self { key: id.to_lowercase(), id, type_name, name: name.clone(), parent: Some(Box::new(address)) };
+            address =
+                Self { key: id.to_lowercase(), id, type_name, name: name.clone(), parent: Some(Box::new(address)) };
             rest = &rest[2..];
         }
     }
@@ -111,7 +115,11 @@ impl Address {
 
     pub fn not_found(&self) -> Refusal {
         if self.is(GROUP) {
-            return Refusal::new(404, "ResourceGroupNotFound", format!("Resource group '{}' could not be found.", self.name));
+            return Refusal::new(
+                404,
+                "ResourceGroupNotFound",
+                format!("Resource group '{}' could not be found.", self.name),
+            );
         }
         // ARM itself knows top-level resources. Children are their provider's to report.
         let code = if self.is_child() { "NotFound" } else { "ResourceNotFound" };

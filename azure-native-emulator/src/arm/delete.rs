@@ -56,7 +56,10 @@ impl Arm<'_> {
                     && users.iter().any(|name| name.eq_ignore_ascii_case(&user.type_name))
             };
             if let Some(user) = self.store.referrers(&record.key()).find(holds) {
-                return Err(Refusal::bad(code, format!("'{}' is in use by '{}' and cannot be deleted.", record.id, user.id)));
+                return Err(Refusal::bad(
+                    code,
+                    format!("'{}' is in use by '{}' and cannot be deleted.", record.id, user.id),
+                ));
             }
         }
         Ok(())

@@ -42,9 +42,11 @@ impl Arm<'_> {
         // `locations/{name}` is part of many paths, and is not something that one creates.
         let implied = |parent: &Address| parent.is_scope() || parent.type_name.to_lowercase().ends_with("/locations");
         match address.lineage().skip(1).find(|parent| !implied(parent) && self.find(parent).is_none()) {
-            Some(parent) => {
-                Err(Refusal::new(404, "ParentResourceNotFound", format!("The parent resource '{}' was not found.", parent.id)))
-            }
+            Some(parent) => Err(Refusal::new(
+                404,
+                "ParentResourceNotFound",
+                format!("The parent resource '{}' was not found.", parent.id),
+            )),
             None => Ok(()),
         }
     }
@@ -61,7 +63,8 @@ impl Arm<'_> {
                 return Err(Refusal::conflict("ResourceGroupBeingDeleted", message));
             }
             if above.key == family.key || (operation.deletes && operation.target.to_lowercase() == above.key) {
-                let message = format!("Another operation is in progress on '{}'. Try again when it has finished.", above.id);
+                let message =
+                    format!("Another operation is in progress on '{}'. Try again when it has finished.", above.id);
                 return Err(Refusal::conflict(above.kind().busy, message));
             }
         }
@@ -77,9 +80,12 @@ impl Arm<'_> {
             self.store.of_type(LOCK, &format!("{}/providers/microsoft.authorization/locks", scope.key), "")
         });
         let below = self.store.of_type(LOCK, &address.key, "").filter(|_| deleting);
-        let forbids = |lock: &Record| deleting || json::text(&lock.body, "properties.level").eq_ignore_ascii_case("ReadOnly");
+        let forbids =
+            |lock: &Record| deleting || json::text(&lock.body, "properties.level").eq_ignore_ascii_case("ReadOnly");
         match above.chain(below).find(|lock| forbids(lock)) {
-            Some(lock) => Err(Refusal::conflict("ScopeLocked", format!("'{}' is locked by '{}'.", address.id, lock.id))),
+            Some(lock) => {
+                Err(Refusal::conflict("ScopeLocked", format!("'{}' is locked by '{}'.", address.id, lock.id)))
+            }
             None => Ok(()),
         }
     }

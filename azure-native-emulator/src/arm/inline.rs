@@ -34,7 +34,13 @@ impl Arm<'_> {
         }
     }
 
-    pub(super) fn save_inline(&mut self, parent: &Address, sent: &Value, new: bool, omitted: Omitted) -> Result<(), Refusal> {
+    pub(super) fn save_inline(
+        &mut self,
+        parent: &Address,
+        sent: &Value,
+        new: bool,
+        omitted: Omitted,
+    ) -> Result<(), Refusal> {
         for inline in parent.kind().inline {
             let mut named = HashSet::new();
             for item in json::items(sent, inline.path) {
@@ -47,7 +53,8 @@ impl Arm<'_> {
                 let mut body = item.clone();
                 if inline.on_omit == OnOmit::Pool {
                     if !new && !self.by_hand && self.store.get(&address.key).is_none() {
-                        let message = format!("The pool '{name}' is new. Add pools to an existing cluster through agentPools.");
+                        let message =
+                            format!("The pool '{name}' is new. Add pools to an existing cluster through agentPools.");
                         return Err(Refusal::bad("BadRequest", message));
                     }
                     json::remove(&mut body, "name");

@@ -23,7 +23,9 @@ impl Arm<'_> {
         let form = self.form(usual, address);
         match form {
             Lro::Sync => return self.present(status, &record),
-            Lro::SelfLocation if status == 201 => return self.present(status, &record).with("location", &call.request.path),
+            Lro::SelfLocation if status == 201 => {
+                return self.present(status, &record).with("location", &call.request.path);
+            }
             Lro::SelfLocation => return self.present(status, &record),
             _ => {}
         }
@@ -104,7 +106,9 @@ impl Arm<'_> {
             Lro::Async => reply.with("azure-asyncoperation", url("operationStatuses")),
             Lro::OperationLocation => reply.with("operation-location", url("operationStatuses")),
             Lro::Location => reply.with("location", url("operationResults")),
-            Lro::Both => reply.with("azure-asyncoperation", url("operationStatuses")).with("location", url("operationResults")),
+            Lro::Both => {
+                reply.with("azure-asyncoperation", url("operationStatuses")).with("location", url("operationResults"))
+            }
             _ => reply,
         }
     }
@@ -119,7 +123,10 @@ impl Arm<'_> {
             return None;
         }
         if call.request.parameter("s") != Some(signature(id)) {
-            return Some(Err(Refusal::bad("InvalidOperationSignature", "Use the polling URL exactly as it was given.")));
+            return Some(Err(Refusal::bad(
+                "InvalidOperationSignature",
+                "Use the polling URL exactly as it was given.",
+            )));
         }
         self.look_at(id);
         let Some(operation) = self.store.operation(id) else {

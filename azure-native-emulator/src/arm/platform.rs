@@ -36,7 +36,9 @@ impl Arm<'_> {
                 None => vec![subscription(builder::SUBSCRIPTION)],
             }),
             ("GET", ["subscriptions", id]) => subscription(id),
-            ("GET", ["subscriptions", id, "locations"]) => list(LOCATIONS.iter().map(|name| location(id, name)).collect()),
+            ("GET", ["subscriptions", id, "locations"]) => {
+                list(LOCATIONS.iter().map(|name| location(id, name)).collect())
+            }
             ("GET", ["subscriptions", id, "providers"]) => {
                 list(kinds::namespaces().into_iter().map(|namespace| self.provider(id, namespace)).collect())
             }

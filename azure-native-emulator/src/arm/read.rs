@@ -150,7 +150,10 @@ impl Filter {
             Some((field @ ("resourcetype" | "name" | "location"), value)) if !value.contains("' or ") => {
                 Ok((field.to_owned(), value.trim_matches('\'').to_owned()))
             }
-            _ => Err(Refusal::bad("InvalidFilterInQueryString", "The emulator filters with eq on resourceType, name and location.")),
+            _ => Err(Refusal::bad(
+                "InvalidFilterInQueryString",
+                "The emulator filters with eq on resourceType, name and location.",
+            )),
         });
         tests.collect::<Result<_, _>>().map(Self)
     }
@@ -181,7 +184,8 @@ impl Cursor {
     }
 
     fn link(&self, base: &str, call: &Call) -> String {
-        let kept: Vec<_> = call.request.query.split('&').filter(|pair| !pair.to_lowercase().contains("skiptoken=")).collect();
+        let kept: Vec<_> =
+            call.request.query.split('&').filter(|pair| !pair.to_lowercase().contains("skiptoken=")).collect();
         let token = URL_SAFE_NO_PAD.encode(json!([self.after, self.pause]).to_string());
         format!("{base}{}?{}&%24skiptoken={token}", call.request.path, kept.join("&"))
     }

@@ -11,16 +11,43 @@ use crate::reply::Refusal;
 use crate::store::{Record, Store};
 
 pub(super) const LOCATIONS: [&str; 24] = [
-    "Australia East", "Brazil South", "Canada Central", "Central India", "Central US", "East Asia", "East US",
-    "East US 2", "France Central", "Germany West Central", "Japan East", "Korea Central", "North Central US",
-    "North Europe", "Norway East", "South Central US", "Southeast Asia", "Sweden Central", "Switzerland North",
-    "UK South", "West Europe", "West US", "West US 2", "West US 3",
+    "Australia East",
+    "Brazil South",
+    "Canada Central",
+    "Central India",
+    "Central US",
+    "East Asia",
+    "East US",
+    "East US 2",
+    "France Central",
+    "Germany West Central",
+    "Japan East",
+    "Korea Central",
+    "North Central US",
+    "North Europe",
+    "Norway East",
+    "South Central US",
+    "Southeast Asia",
+    "Sweden Central",
+    "Switzerland North",
+    "UK South",
+    "West Europe",
+    "West US",
+    "West US 2",
+    "West US 3",
 ];
 
 /// The properties that a type without a table of its own never returns.
 const SECRET_NAMES: [&str; 9] = [
-    "password", "adminPassword", "administratorLoginPassword", "secureValue", "clientSecret", "sharedKey",
-    "accountKey", "storageAccountKey", "customData",
+    "password",
+    "adminPassword",
+    "administratorLoginPassword",
+    "secureValue",
+    "clientSecret",
+    "sharedKey",
+    "accountKey",
+    "storageAccountKey",
+    "customData",
 ];
 
 pub(super) fn compact(location: &str) -> String {
@@ -79,7 +106,13 @@ impl Draft<'_> {
 }
 
 impl Arm<'_> {
-    pub(super) fn shape(&self, address: &Address, sent: Value, old: Option<&Record>, seed: Seed) -> Result<Record, Refusal> {
+    pub(super) fn shape(
+        &self,
+        address: &Address,
+        sent: Value,
+        old: Option<&Record>,
+        seed: Seed,
+    ) -> Result<Record, Refusal> {
         let kind = address.kind();
         let mut draft = Draft { body: sent.clone(), claim: None, sent: &sent, old, address, seed, store: self.store };
         for field in ["id", "name", "type", "etag", "eTag", "systemData"] {
@@ -107,10 +140,13 @@ impl Arm<'_> {
         }
         if kind.system_data {
             let now = mint::timestamp();
-            draft.set("systemData", json!({
-                "createdBy": CLIENT, "createdByType": "Application",
-                "lastModifiedBy": CLIENT, "lastModifiedByType": "Application", "lastModifiedAt": now,
-            }));
+            draft.set(
+                "systemData",
+                json!({
+                    "createdBy": CLIENT, "createdByType": "Application",
+                    "lastModifiedBy": CLIENT, "lastModifiedByType": "Application", "lastModifiedAt": now,
+                }),
+            );
             draft.set_once("systemData.createdAt", now);
         }
         if kind.name_taken.is_some() {
@@ -121,7 +157,9 @@ impl Arm<'_> {
             json::remove(&mut draft.body, path);
         }
         if kind.name.is_empty() {
-            json::retain(&mut draft.body["properties"], &|key, value| !(value.is_string() && SECRET_NAMES.contains(&key)));
+            json::retain(&mut draft.body["properties"], &|key, value| {
+                !(value.is_string() && SECRET_NAMES.contains(&key))
+            });
         }
         let Draft { body, claim, .. } = draft;
         Ok(Record {
@@ -161,13 +199,18 @@ fn place(draft: &mut Draft, kind: &Kind) -> Result<(), Refusal> {
         && old != location
     {
         let code = if draft.address.is(GROUP) { "InvalidResourceGroupLocation" } else { "InvalidResourceLocation" };
-        let message = format!("'{}' already exists in location '{old}', so it cannot be put in '{location}'.", draft.address.name);
+        let message = format!(
+            "'{}' already exists in location '{old}', so it cannot be put in '{location}'.",
+            draft.address.name
+        );
         return Err(Refusal::conflict(code, message));
     }
     let display_name = || LOCATIONS.iter().find(|name| compact(name) == location).map(|name| (*name).to_owned());
     match kind.place {
         Place::Optional if location.is_empty() => {}
-        _ if location.is_empty() => return Err(Refusal::bad("LocationRequired", "The property 'location' is required.")),
+        _ if location.is_empty() => {
+            return Err(Refusal::bad("LocationRequired", "The property 'location' is required."));
+        }
         Place::DisplayName => draft.set("location", display_name().unwrap_or_else(|| location.clone())),
         Place::Optional | Place::Compact => draft.set("location", location),
     }

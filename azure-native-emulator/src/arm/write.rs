@@ -101,7 +101,8 @@ impl Arm<'_> {
 }
 
 fn check_envelope(body: &Value) -> Result<(), Refusal> {
-    let invalid = |why: &str| Err(Refusal::bad("InvalidRequestContent", format!("The request content is not valid: {why}.")));
+    let invalid =
+        |why: &str| Err(Refusal::bad("InvalidRequestContent", format!("The request content is not valid: {why}.")));
     if !body.is_object() {
         return invalid("it is not a JSON object");
     }
@@ -123,7 +124,10 @@ fn check_fixed(address: &Address, old: &Record, new: &Record) -> Result<(), Refu
         !before.iter().zip(&after).all(|(before, after)| json::alike(before, after))
     };
     match kind.fixed.iter().find(changed) {
-        Some(path) => Err(Refusal::bad(kind.unchangeable, format!("Changing property '{path}' of '{}' is not allowed.", address.name))),
+        Some(path) => Err(Refusal::bad(
+            kind.unchangeable,
+            format!("Changing property '{path}' of '{}' is not allowed.", address.name),
+        )),
         None => Ok(()),
     }
 }

@@ -40,7 +40,11 @@ pub(super) const KINDS: &[Kind] = &[
             "properties.customDomainConfiguration.certificateValue",
             "properties.customDomainConfiguration.certificatePassword",
         ],
-        fixed: &["properties.vnetConfiguration.infrastructureSubnetId", "properties.vnetConfiguration.internal", "properties.zoneRedundant"],
+        fixed: &[
+            "properties.vnetConfiguration.infrastructureSubnetId",
+            "properties.vnetConfiguration.internal",
+            "properties.zoneRedundant",
+        ],
         in_use: Some(("ManagedEnvironmentHasContainerApps", &["Microsoft.App/containerApps", "Microsoft.App/jobs"])),
         shape: environment,
         actions: &[("getAuthtoken", auth_token)],
@@ -66,14 +70,27 @@ pub(super) const KINDS: &[Kind] = &[
         ],
         ..WORKLOAD
     },
-    Kind { name: "Microsoft.App/jobs", shape: |draft| workload(draft).map(drop), actions: &[("listSecrets", secrets)], ..WORKLOAD },
+    Kind {
+        name: "Microsoft.App/jobs",
+        shape: |draft| workload(draft).map(drop),
+        actions: &[("listSecrets", secrets)],
+        ..WORKLOAD
+    },
     Kind {
         name: "Microsoft.App/managedEnvironments/storages",
         hidden: &["properties.azureFile.accountKey"],
-        fixed: &["properties.azureFile.accessMode", "properties.azureFile.accountName", "properties.azureFile.shareName"],
+        fixed: &[
+            "properties.azureFile.accessMode",
+            "properties.azureFile.accountName",
+            "properties.azureFile.shareName",
+        ],
         ..Kind::SETTINGS
     },
-    Kind { name: "Microsoft.App/managedEnvironments/certificates", hidden: &["properties.password", "properties.value"], ..APP },
+    Kind {
+        name: "Microsoft.App/managedEnvironments/certificates",
+        hidden: &["properties.password", "properties.value"],
+        ..APP
+    },
     Kind { name: "Microsoft.App/managedEnvironments/daprComponents", ..DAPR },
     Kind { name: "Microsoft.App/connectedEnvironments/daprComponents", ..DAPR },
     Kind { name: "Microsoft.App/agents", ..AGENT },
@@ -81,7 +98,11 @@ pub(super) const KINDS: &[Kind] = &[
     Kind { name: "Microsoft.App/agents/connectors", ..CONNECTOR },
     Kind { name: "Microsoft.App/agentSpaces/connectors", ..CONNECTOR },
     Kind { name: "Microsoft.App/builders/builds", actions: &[("listAuthToken", |_, build, _| token(build))], ..APP },
-    Kind { name: "Microsoft.App/logicApps", actions: &[("listWorkflowsConnections", |arm, app, _| arm.view(app))], ..APP },
+    Kind {
+        name: "Microsoft.App/logicApps",
+        actions: &[("listWorkflowsConnections", |arm, app, _| arm.view(app))],
+        ..APP
+    },
 ];
 
 fn environment(draft: &mut Draft) -> Outcome {
@@ -90,7 +111,10 @@ fn environment(draft: &mut Draft) -> Outcome {
         "appLogsConfiguration": {"destination": null, "logAnalyticsConfiguration": null},
         "customDomainConfiguration": {"customDomainVerificationId": draft.seed.hex(64).to_uppercase()},
     }));
-    draft.set("properties.defaultDomain", format!("calmhill-{}.{}.azurecontainerapps.io", draft.seed.hex(8), draft.location()));
+    draft.set(
+        "properties.defaultDomain",
+        format!("calmhill-{}.{}.azurecontainerapps.io", draft.seed.hex(8), draft.location()),
+    );
     draft.set("properties.staticIp", draft.seed.public_ip());
     Ok(())
 }

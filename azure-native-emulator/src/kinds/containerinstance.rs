@@ -83,7 +83,10 @@ fn group(draft: &mut Draft) -> Outcome {
     if !label.is_empty() {
         let fqdn = format!("{label}.{}.azurecontainer.io", draft.location()).to_lowercase();
         if draft.store.claimant(&fqdn).is_some_and(|holder| holder.key() != draft.address.key) {
-            return Err(Refusal::bad("DnsNameLabelAlreadyTaken", format!("The DNS name label '{label}' is not available.")));
+            return Err(Refusal::bad(
+                "DnsNameLabelAlreadyTaken",
+                format!("The DNS name label '{label}' is not available."),
+            ));
         }
         draft.set("properties.ipAddress.fqdn", fqdn.as_str());
         draft.claim = Some(fqdn);

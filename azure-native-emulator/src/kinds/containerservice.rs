@@ -47,7 +47,12 @@ pub(super) const KINDS: &[Kind] = &[
             "properties.servicePrincipalProfile.secret",
             "properties.aadProfile.serverAppSecret",
         ],
-        kept: &["properties.kubernetesVersion", "properties.nodeResourceGroup", "properties.networkProfile", "properties.enableRBAC"],
+        kept: &[
+            "properties.kubernetesVersion",
+            "properties.nodeResourceGroup",
+            "properties.networkProfile",
+            "properties.enableRBAC",
+        ],
         fixed: &[
             "properties.dnsPrefix",
             "properties.fqdnSubdomain",
@@ -74,7 +79,13 @@ pub(super) const KINDS: &[Kind] = &[
     Kind {
         name: POOL,
         locks_parent: true,
-        kept: &["properties.count", "properties.mode", "properties.vmSize", "properties.maxPods", "properties.osDiskSizeGB"],
+        kept: &[
+            "properties.count",
+            "properties.mode",
+            "properties.vmSize",
+            "properties.maxPods",
+            "properties.osDiskSizeGB",
+        ],
         fixed: POOL_FIXED,
         spellings: &[("properties.mode", &["System", "User"]), ("properties.osType", &["Linux", "Windows"])],
         valid_name: |name| spelled(name, 1..=12, "") && lower(name) && name.starts_with(char::is_alphabetic),
@@ -93,9 +104,21 @@ pub(super) const KINDS: &[Kind] = &[
         })],
         ..Kind::SETTINGS
     },
-    Kind { name: "Microsoft.ContainerService/managedClusters/maintenanceConfigurations", always_ok: true, ..Kind::SETTINGS },
-    Kind { name: "Microsoft.ContainerService/managedClusters/managedNamespaces", actions: &[("listCredential", namespace_credentials)], ..AKS },
-    Kind { name: "Microsoft.ContainerService/managedClusters/namespaces", actions: &[("listCredential", namespace_credentials)], ..AKS },
+    Kind {
+        name: "Microsoft.ContainerService/managedClusters/maintenanceConfigurations",
+        always_ok: true,
+        ..Kind::SETTINGS
+    },
+    Kind {
+        name: "Microsoft.ContainerService/managedClusters/managedNamespaces",
+        actions: &[("listCredential", namespace_credentials)],
+        ..AKS
+    },
+    Kind {
+        name: "Microsoft.ContainerService/managedClusters/namespaces",
+        actions: &[("listCredential", namespace_credentials)],
+        ..AKS
+    },
     Kind {
         name: "Microsoft.ContainerService/fleets",
         place: Place::Compact,
@@ -146,12 +169,15 @@ fn cluster(draft: &mut Draft) -> Outcome {
     draft.set("properties.resourceUID", draft.seed.with("uid").hex(24));
     draft.set("properties.currentKubernetesVersion", with_patch(&draft.text("properties.kubernetesVersion")));
     if json::at(&draft.body, "properties.oidcIssuerProfile.enabled") == true {
-        let issuer = format!("https://{location}.oic.prod-aks.azure.com/{TENANT}/{}/", draft.seed.with("issuer").guid());
+        let issuer =
+            format!("https://{location}.oic.prod-aks.azure.com/{TENANT}/{}/", draft.seed.with("issuer").guid());
         draft.set("properties.oidcIssuerProfile.issuerURL", issuer);
     }
     if draft.has("identity") {
         let (nodes, seed) = (draft.text("properties.nodeResourceGroup"), draft.seed.with("kubelet"));
-        let id = format!("/subscriptions/{subscription}/resourcegroups/{nodes}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/{name}-agentpool");
+        let id = format!(
+            "/subscriptions/{subscription}/resourcegroups/{nodes}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/{name}-agentpool"
+        );
         draft.fill(json!({"identityProfile": {"kubeletidentity": {
             "resourceId": id, "clientId": seed.with("client").guid(), "objectId": seed.with("principal").guid(),
         }}}));
@@ -160,7 +186,8 @@ fn cluster(draft: &mut Draft) -> Outcome {
 }
 
 fn pool(draft: &mut Draft) -> Outcome {
-    let version = draft.parent().map_or("", |cluster| json::text(&cluster.body, "properties.kubernetesVersion")).to_owned();
+    let version =
+        draft.parent().map_or("", |cluster| json::text(&cluster.body, "properties.kubernetesVersion")).to_owned();
     let first = draft.store.of_type(POOL, draft.address.parent_key(), "").next().is_none();
     let count = json::at(&draft.body, "properties.minCount").as_u64().unwrap_or(3);
     draft.fill(json!({
@@ -176,7 +203,8 @@ fn pool(draft: &mut Draft) -> Outcome {
 
 fn keep_a_system_pool(arm: &mut Arm, _: &Call, address: &Address, pool: &Record) -> Outcome {
     let is_system = |pool: &Record| json::text(&pool.body, "properties.mode") == "System";
-    if is_system(pool) && arm.store.of_type(POOL, address.parent_key(), "").filter(|pool| is_system(pool)).count() == 1 {
+    if is_system(pool) && arm.store.of_type(POOL, address.parent_key(), "").filter(|pool| is_system(pool)).count() == 1
+    {
         return Err(Refusal::bad("OperationNotAllowed", "A cluster must keep at least one system pool."));
     }
     Ok(())
@@ -201,7 +229,8 @@ fn credentials(cluster: &Record, role: &str) -> Value {
 
 fn kubeconfig(cluster: &Record, role: &str) -> String {
     let (name, seed) = (cluster.name(), cluster.seed.with(role));
-    let host = [json::text(&cluster.body, "properties.fqdn"), json::text(&cluster.body, "properties.hubProfile.fqdn")].concat();
+    let host = [json::text(&cluster.body, "properties.fqdn"), json::text(&cluster.body, "properties.hubProfile.fqdn")]
+        .concat();
     let lines = [
         "apiVersion: v1".to_owned(),
         "kind: Config".to_owned(),

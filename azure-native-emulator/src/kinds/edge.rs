@@ -9,9 +9,23 @@ const EDGE: Kind = Kind { create: Lro::Async, delete: Lro::Both, etag: Some("eTa
 const TEMPLATE: Kind = Kind { place: Place::Compact, shape: identify, ..EDGE };
 
 pub(super) const KINDS: &[Kind] = &[
-    Kind { name: "Microsoft.Edge/configTemplates", type_as: Some("microsoft.edge/configtemplates"), view: Some(latest_version), ..TEMPLATE },
-    Kind { name: "Microsoft.Edge/configTemplates/versions", type_as: Some("microsoft.edge/configtemplates/versions"), ..EDGE },
-    Kind { name: "Microsoft.Edge/solutionTemplates", type_as: Some("microsoft.edge/solutiontemplates"), view: Some(latest_version), ..TEMPLATE },
+    Kind {
+        name: "Microsoft.Edge/configTemplates",
+        type_as: Some("microsoft.edge/configtemplates"),
+        view: Some(latest_version),
+        ..TEMPLATE
+    },
+    Kind {
+        name: "Microsoft.Edge/configTemplates/versions",
+        type_as: Some("microsoft.edge/configtemplates/versions"),
+        ..EDGE
+    },
+    Kind {
+        name: "Microsoft.Edge/solutionTemplates",
+        type_as: Some("microsoft.edge/solutiontemplates"),
+        view: Some(latest_version),
+        ..TEMPLATE
+    },
     Kind { name: "Microsoft.Edge/schemas", type_as: Some("microsoft.edge/schemas"), place: Place::Compact, ..EDGE },
     Kind { name: "Microsoft.Edge/schemas/versions", saved: Some(make_current), ..EDGE },
     Kind { name: "Microsoft.Edge/contexts", type_as: Some("microsoft.edge/contexts"), place: Place::Compact, ..EDGE },
@@ -41,6 +55,8 @@ fn latest_version(arm: &Arm, template: &Record, body: &mut serde_json::Value) {
 }
 
 fn make_current(arm: &mut Arm, address: &Address, version: &Record) -> Outcome {
-    arm.store.update(address.parent_key(), |schema| json::set(&mut schema.body, "properties.currentVersion", version.name()));
+    arm.store.update(address.parent_key(), |schema| {
+        json::set(&mut schema.body, "properties.currentVersion", version.name())
+    });
     Ok(())
 }

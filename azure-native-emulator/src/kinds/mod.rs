@@ -16,13 +16,8 @@ use crate::reply::{Envelope, Refusal};
 use crate::request::Call;
 use crate::store::Record;
 
-const TABLES: &[&[Kind]] = &[
-    app::KINDS,
-    containerinstance::KINDS,
-    containerservice::KINDS,
-    edge::KINDS,
-    resources::KINDS,
-];
+const TABLES: &[&[Kind]] =
+    &[app::KINDS, containerinstance::KINDS, containerservice::KINDS, edge::KINDS, resources::KINDS];
 
 /// How the end of a write or delete is reported.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -15,7 +15,9 @@ pub(super) const KINDS: &[Kind] = &[
         delete: Lro::Location,
         place: Place::Compact,
         valid_name: |name| {
-            name.chars().count() <= 90 && !name.ends_with('.') && name.chars().all(|it| it.is_alphanumeric() || "-_.()".contains(it))
+            name.chars().count() <= 90
+                && !name.ends_with('.')
+                && name.chars().all(|it| it.is_alphanumeric() || "-_.()".contains(it))
         },
         ..Kind::PLAIN
     },
@@ -48,7 +50,10 @@ pub(super) const KINDS: &[Kind] = &[
         delete: Lro::Sync,
         place: Place::Compact,
         system_data: true,
-        hidden: &["properties.environmentVariables[].secureValue", "properties.storageAccountSettings.storageAccountKey"],
+        hidden: &[
+            "properties.environmentVariables[].secureValue",
+            "properties.storageAccountSettings.storageAccountKey",
+        ],
         shape: |draft| {
             draft.fill(json!({"cleanupPreference": "Always", "timeout": "P1D", "outputs": {}}));
             Ok(())
@@ -56,7 +61,12 @@ pub(super) const KINDS: &[Kind] = &[
         ..Kind::PLAIN
     },
     Kind { name: "Microsoft.Resources/templateSpecs", place: Place::Compact, system_data: true, ..Kind::SETTINGS },
-    Kind { name: "Microsoft.Resources/templateSpecs/versions", place: Place::Compact, system_data: true, ..Kind::SETTINGS },
+    Kind {
+        name: "Microsoft.Resources/templateSpecs/versions",
+        place: Place::Compact,
+        system_data: true,
+        ..Kind::SETTINGS
+    },
     Kind { name: "Microsoft.Resources/tags", serve: Some(tags), ..Kind::SETTINGS },
 ];
 
@@ -73,7 +83,8 @@ fn deployment(draft: &mut Draft) -> Outcome {
         parameters.insert(name.clone(), typed(declaration, value));
     }
     let outputs = template["outputs"].as_object().into_iter().flatten();
-    let outputs: Map<_, _> = outputs.map(|(name, output)| (name.clone(), typed(output, evaluate(&output["value"], &parameters)))).collect();
+    let outputs: Map<_, _> =
+        outputs.map(|(name, output)| (name.clone(), typed(output, evaluate(&output["value"], &parameters)))).collect();
     if template.is_object() {
         draft.set("properties.parameters", parameters);
     }
@@ -142,6 +153,9 @@ fn tags(arm: &mut Arm, call: &Call, address: &Address) -> Answer {
     }
     Ok(match call.method() {
         "DELETE" => Reply::empty(200),
-        _ => Reply::json(200, &json!({"id": address.id, "name": "default", "type": "Microsoft.Resources/tags", "properties": {"tags": tags}})),
+        _ => Reply::json(
+            200,
+            &json!({"id": address.id, "name": "default", "type": "Microsoft.Resources/tags", "properties": {"tags": tags}}),
+        ),
     })
 }
