@@ -1,4 +1,9 @@
 //! Infrastructure as code for Azure.
 
 mod model;
+mod output;
+mod program;
 mod state;
+
+pub use output::{Error, Output, Secret};
+pub use program::{Context, Export, Provider, Resource, ResourceOptions, StackReference};

@@ -1,0 +1,92 @@
+//! A declared resource, as the program holds it.
+
+use std::sync::Arc;
+
+use crate::model::{PropertyPath, ResourceId, Value};
+use crate::output::{Output, Resolved};
+
+/// What every resource has.
+pub trait Resource {
+    /// Its id in Azure.
+    fn id(&self) -> Output<String>;
+
+    /// Its identity in the program: component path, ARM type and logical name.
+    fn urn(&self) -> Output<String>;
+}
+
+/// What the engine learned of a resource or lookup. `None` is unknown.
+#[derive(Debug, Default)]
+pub(crate) struct Observed {
+    pub(crate) urn: Option<String>,
+    pub(crate) id: Option<ResourceId>,
+    pub(crate) name: Option<String>,
+    pub(crate) api_version: Option<String>,
+    pub(crate) body: Value,
+    pub(crate) known: Known,
+}
+
+/// Which parts of a body will still hold after the planned write.
+#[derive(Debug)]
+pub(crate) enum Known {
+    Only(Vec<PropertyPath>),
+    Except(Vec<PropertyPath>),
+}
+
+impl Known {
+    pub(crate) const ALL: Self = Self::Except(Vec::new());
+
+    pub(crate) fn includes(&self, path: &PropertyPath) -> bool {
+        match self {
+            Self::Only(known) => known.iter().any(|known| known.covers(path)),
+            Self::Except(unknown) => !unknown.iter().any(|unknown| unknown.overlaps(path)),
+        }
+    }
+}
+
+impl Default for Known {
+    fn default() -> Self {
+        Self::Only(Vec::new())
+    }
+}
+
+/// The outputs of one resource. They resolve when the engine has finished with it.
+#[derive(Clone, Debug)]
+pub(crate) struct Handle(pub(super) Output<Arc<Observed>>);
+
+impl Handle {
+    fn text(&self, pick: fn(&Observed) -> Option<String>) -> Output<String> {
+        self.0.adapt(move |resolved| resolved.with(|observed| Ok(observed?.and_then(|observed| pick(&observed)))))
+    }
+
+    pub(crate) fn id(&self) -> Output<String> {
+        self.text(|observed| observed.id.clone().map(String::from))
+    }
+
+    pub(crate) fn urn(&self) -> Output<String> {
+        self.text(|observed| observed.urn.clone())
+    }
+
+    pub(crate) fn name(&self) -> Output<String> {
+        self.text(|observed| observed.name.clone())
+    }
+
+    pub(crate) fn api_version(&self) -> Output<String> {
+        self.text(|observed| observed.api_version.clone())
+    }
+
+    /// The part of the live body under these keys, `Null` if Azure left it out. The output is
+    /// secret if any part of it is, and its value holds no unknown.
+    pub(crate) fn field(&self, keys: &[&str]) -> Output<Value> {
+        let path = PropertyPath::of(keys);
+        self.0.adapt(move |resolved| {
+            let field = resolved.with(|observed| {
+                let known = observed?.filter(|observed| observed.known.includes(&path));
+                Ok(known
+                    .map(|known| known.body.extract(&path).unwrap_or_default())
+                    .filter(|value| !value.holds_unknown()))
+            });
+            let secret = matches!(&field.value, Ok(Some(value)) if value.holds_secret());
+            Resolved { secret: field.secret || secret, ..field }
+        })
+    }
+}
