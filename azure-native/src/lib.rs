@@ -1,7 +1,9 @@
 //! Infrastructure as code for Azure.
 
+mod engine;
 mod model;
 mod output;
+mod plan;
 mod program;
 mod state;
 
