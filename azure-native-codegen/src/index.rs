@@ -1,0 +1,112 @@
+//! Which types and actions the type data has at which versions: all that planning needs to know of it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::{File, Kind};
+use crate::error::{Error, list};
+
+/// A resource type at one API version.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Release {
+    /// The type in this version's letter case.
+    pub spelling: String,
+    pub folder: String,
+    pub readable: u8,
+    pub writable: u8,
+    pub fixed_name: Option<String>,
+    pub discriminator: String,
+    /// The type name of each variant, by the discriminator's value.
+    pub variants: BTreeMap<String, String>,
+}
+
+/// An action at one API version.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ActionRelease {
+    pub spelling: String,
+    pub type_spelling: String,
+    pub folder: String,
+}
+
+pub(crate) type Versions<T> = BTreeMap<String, T>;
+
+/// Keys are in lower case, because spelling varies between versions.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Index {
+    pub types: BTreeMap<String, Versions<Release>>,
+    /// By type, then by action.
+    pub actions: BTreeMap<String, BTreeMap<String, Versions<ActionRelease>>>,
+}
+
+impl Index {
+    /// Reads every `FOLDER/NAMESPACE/VERSION/types.json` under `root`.
+    pub(crate) fn scan(root: &Path) -> Result<Self, Error> {
+        let mut index = Self::default();
+        for folder in list(root)?.iter().filter(|path| path.is_dir()) {
+            let name = folder.file_name().unwrap_or_default().to_string_lossy();
+            for namespace in list(folder)?.iter().filter(|path| path.is_dir()) {
+                for path in list(namespace)?.iter().map(|version| version.join("types.json")) {
+                    if path.is_file() {
+                        index.add(&name, &File::read(&path)?)?;
+                    }
+                }
+            }
+        }
+        Ok(index)
+    }
+
+    fn add(&mut self, folder: &str, file: &File) -> Result<(), Error> {
+        for node in &file.nodes {
+            if node.kind == Kind::Action {
+                let actions = self.actions.entry(node.resource_type.to_lowercase()).or_default();
+                actions.entry(node.name.to_lowercase()).or_default().entry(node.api_version.clone()).or_insert(
+                    ActionRelease {
+                        spelling: node.name.clone(),
+                        type_spelling: node.resource_type.clone(),
+                        folder: folder.to_owned(),
+                    },
+                );
+            } else if node.kind == Kind::Resource {
+                let (Some((spelling, version)), Some(body)) = (node.name.split_once('@'), node.body) else {
+                    return Err(Error::malformed(&file.path, format!("{:?} lacks a version or a body", node.name)));
+                };
+                let body = &file[body];
+                let release = Release {
+                    spelling: spelling.to_owned(),
+                    folder: folder.to_owned(),
+                    readable: node.readable_scopes,
+                    writable: node.writable_scopes,
+                    fixed_name: file.fixed_name(&body.properties),
+                    discriminator: body.discriminator.clone(),
+                    variants: body.variants().map(|(value, at)| (value.clone(), file[at].name.clone())).collect(),
+                };
+                // A few pairs are in two folders. The one that can be written says more.
+                let versions = self.types.entry(spelling.to_lowercase()).or_default();
+                if versions.get(version).is_none_or(|known| known.writable == 0 && release.writable != 0) {
+                    versions.insert(version.to_owned(), release);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The newest stable version that passes `accept`, or the newest preview where no stable one does.
+pub(crate) fn newest<T>(versions: &Versions<T>, accept: impl Fn(&T) -> bool) -> Option<(&String, &T)> {
+    versions.iter().filter(|(_, release)| accept(release)).max_by_key(|(version, _)| (is_stable(version), *version))
+}
+
+fn is_stable(version: &str) -> bool {
+    !version.contains(|c: char| c.is_ascii_alphabetic())
+}
+
+/// Where a type's file lies inside the type data.
+pub(crate) fn file_path(folder: &str, arm_type: &str, version: &str) -> String {
+    format!("{folder}/{}/{version}/types.json", namespace(arm_type).to_lowercase())
+}
+
+pub(crate) fn namespace(arm_type: &str) -> &str {
+    arm_type.split('/').next().unwrap_or_default()
+}

@@ -1,0 +1,55 @@
+//! The hand-kept corrections in `data/overlay.toml`, which explains each table.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Deserialize;
+
+/// Corrects or supplies the join of one of Pulumi's resources or functions.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Join {
+    #[serde(rename = "type")]
+    pub arm_type: Option<String>,
+    pub variant: Option<String>,
+    pub action: Option<String>,
+    pub scope: Option<String>,
+    pub names: Option<String>,
+    pub type_arg: Option<String>,
+    pub manual_location: bool,
+}
+
+/// What `src/extras/SERVICE.rs` adds to a generated module.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Extras {
+    pub exports: Vec<String>,
+    pub replaces: Vec<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Overlay {
+    pub versioned: Vec<(String, String)>,
+    pub reading_actions: BTreeSet<String>,
+    pub namespaces: BTreeMap<String, String>,
+    pub extras: BTreeMap<String, Extras>,
+    pub renames: BTreeMap<String, BTreeMap<String, String>>,
+    pub joins: BTreeMap<String, BTreeMap<String, Join>>,
+    pub absent: BTreeMap<String, Vec<String>>,
+}
+
+impl Overlay {
+    pub(crate) fn join(&self, service: &str, name: &str) -> Join {
+        self.joins.get(service).and_then(|joins| joins.get(name)).cloned().unwrap_or_default()
+    }
+
+    pub(crate) fn is_handwritten(&self, service: &str, name: &str) -> bool {
+        self.extras.get(service).is_some_and(|extras| extras.replaces.iter().any(|replaced| replaced == name))
+    }
+
+    /// The stated reason why one of Pulumi's names is left out.
+    pub(crate) fn absence(&self, service: &str, name: &str) -> Option<&String> {
+        let wanted = format!("{service}.{name}");
+        self.absent.iter().find(|(_, names)| names.contains(&wanted)).map(|(reason, _)| reason)
+    }
+}
