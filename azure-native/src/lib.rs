@@ -5,6 +5,7 @@ mod model;
 mod output;
 mod plan;
 mod program;
+mod rules;
 mod state;
 
 pub use output::{Error, Output, Secret};

@@ -1,0 +1,138 @@
+//! What each ARM type does differently, as data. No I/O. `docs/rules.md` describes the format.
+
+mod catalog;
+#[cfg(test)]
+mod conformance;
+mod lifecycle;
+mod name;
+mod ownership;
+#[cfg(test)]
+mod tests;
+mod transition;
+mod wildcard;
+
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use crate::model::{PropertyPath, ResourceId, Segment, Value};
+
+pub(crate) use catalog::of;
+pub(crate) use lifecycle::{Lifecycle, SoftDelete, Verb};
+pub(crate) use name::NameRule;
+pub(crate) use ownership::is_azure_made;
+pub(crate) use transition::Transition;
+
+/// The rules of one ARM type. Paths start at the root of the wire body, and may hold wildcards.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Rules {
+    /// Any change here needs a new resource. `location` does for every type, and is not listed.
+    pub(crate) replace: Vec<PropertyPath>,
+    /// Only some changes here need a new resource.
+    pub(crate) replace_when: Vec<Transition>,
+    /// Changes that Azure never accepts.
+    pub(crate) one_way: Vec<Transition>,
+    pub(crate) collections: Vec<Collection>,
+    pub(crate) resets: Vec<Reset>,
+    /// Secret in inputs and responses, whether or not the type data marks them.
+    pub(crate) secrets: Vec<PropertyPath>,
+    pub(crate) server_driven: Vec<ServerDriven>,
+    /// Computed values that outlast any update in place which leaves `identity` alone.
+    pub(crate) stable: Vec<PropertyPath>,
+    pub(crate) separate_reads: Vec<SeparateRead>,
+
+    pub(crate) name: NameRule,
+    /// Azure refuses a second resource with the same values here under one scope.
+    pub(crate) unique_by: Vec<PropertyPath>,
+
+    /// Deleting it loses something that running the program again does not bring back.
+    pub(crate) holds_data: bool,
+    pub(crate) lifecycle: Lifecycle,
+    pub(crate) create_with: Verb,
+    pub(crate) update_with: Verb,
+    pub(crate) delete_query: Vec<(String, String)>,
+    pub(crate) soft_delete: Option<SoftDelete>,
+    /// Azure refuses to delete it while another resource refers to it.
+    pub(crate) blocked_by_users: bool,
+    /// What to append to the id to list the children that a delete would take along. A kind of
+    /// account that lacks one of these services answers that listing with 400 or 404.
+    pub(crate) children: Vec<String>,
+
+    /// Patterns for the ids, relative to this one, of children that Azure makes by itself.
+    born_children: Vec<String>,
+    /// Patterns for the names under which Azure puts this type into a group by itself.
+    azure_made: Vec<String>,
+    lock_parent: bool,
+    /// Paths to the ids of other resources that a write changes too.
+    lock: Vec<PropertyPath>,
+    singleton: lifecycle::SingletonDetails,
+}
+
+impl Rules {
+    /// The other resources that must have no second writer while `id` is written or deleted, sorted.
+    pub(crate) fn locks(&self, id: &ResourceId, body: &Value) -> Vec<ResourceId> {
+        let paths = self.lock.iter().flat_map(|pattern| body.expand(pattern));
+        let referenced = paths.filter_map(|path| ResourceId::parse(body.at(&path)?.as_str()?).ok());
+        let mut ids: Vec<_> = referenced.chain(id.parent().filter(|_| self.lock_parent)).collect();
+        ids.sort();
+        ids.dedup();
+        ids
+    }
+}
+
+/// A list whose items are matched by key, not by position.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Collection {
+    pub(crate) path: PropertyPath,
+    /// Relative to an item. An item may lack any part but the first.
+    pub(crate) key: Vec<PropertyPath>,
+    /// The type segment under which each item is also a resource of its own.
+    pub(crate) child: Option<String>,
+    /// After creation, items are written as children, whose `properties` are the item minus its name.
+    #[serde(default)]
+    pub(crate) through_child: bool,
+    /// Every PUT must carry the list.
+    #[serde(default)]
+    pub(crate) required: bool,
+    /// Others write items too, and a PUT drops those that it does not carry.
+    #[serde(default)]
+    pub(crate) shared: bool,
+}
+
+/// What to send when the program stops setting `path`, where Azure would keep the old value.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Reset {
+    pub(crate) path: PropertyPath,
+    pub(crate) value: Json,
+}
+
+/// A value that Azure moves by itself.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ServerDriven {
+    pub(crate) path: PropertyPath,
+    /// A flag that must be true, relative to the object that holds the value.
+    pub(crate) when: Option<PropertyPath>,
+}
+
+impl ServerDriven {
+    /// Whether Azure moves the value at the concrete path `at` of `body`.
+    pub(crate) fn applies(&self, body: &Value, at: &PropertyPath) -> bool {
+        let flag_is_set = |flag: &PropertyPath| {
+            let holder = &at.segments()[..self.path.segments().len() - 1];
+            let flag: Vec<Segment> = [holder, flag.segments()].concat();
+            body.at(&PropertyPath(flag)).is_some_and(|value| *value.exposed() == Value::Bool(true))
+        };
+        self.path.covers(at) && self.when.as_ref().is_none_or(flag_is_set)
+    }
+}
+
+/// A part of the body that a GET leaves out. It is the `properties` of the resource at `{id}/{child}`.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SeparateRead {
+    pub(crate) path: PropertyPath,
+    pub(crate) child: String,
+}
