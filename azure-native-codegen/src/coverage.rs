@@ -32,7 +32,8 @@ impl Coverage {
         for (name, resource) in pulumi.into_iter().flat_map(|pulumi| &pulumi.resources) {
             let Some(ours) = module.argument_names(name) else { continue };
             self.arguments += resource.args.len();
-            let missing: Vec<_> = resource.args.keys().filter(|arg| !ours.contains(&case::snake(arg).as_str())).cloned().collect();
+            let missing: Vec<_> =
+                resource.args.keys().filter(|arg| !ours.contains(&case::snake(arg).as_str())).cloned().collect();
             if !missing.is_empty() {
                 self.missing_arguments.insert(format!("{service}.{name}"), missing);
             }
@@ -44,8 +45,10 @@ impl Coverage {
         let resources: Vec<_> = items.iter().filter(|item| matches!(item.role, Role::Resource { .. })).collect();
         let writable = index.types.values().filter_map(|versions| newest(versions, |release| release.writable != 0));
         let writable: Vec<_> = writable.map(|(_, release)| &release.spelling).collect();
-        let unreached: Vec<_> = writable.iter().filter(|name| !resources.iter().any(|item| item.reaches(name))).collect();
-        let absent_resources = plan.absences.iter().filter(|it| pulumi[&it.service].resources.contains_key(&it.name)).count();
+        let unreached: Vec<_> =
+            writable.iter().filter(|name| !resources.iter().any(|item| item.reaches(name))).collect();
+        let absent_resources =
+            plan.absences.iter().filter(|it| pulumi[&it.service].resources.contains_key(&it.name)).count();
         let count = |pick: fn(&pulumi::Module) -> usize| pulumi.values().map(pick).sum::<usize>();
         let has = |test: fn(&Role) -> bool| items.iter().filter(|item| test(&item.role)).count();
 
@@ -59,12 +62,19 @@ impl Coverage {
             has(|role| matches!(role, Role::Action(_))),
         );
         page += &row("Pulumi's resources", absent_resources, count(|module| module.resources.len()));
-        page += &row("Pulumi's functions", plan.absences.len() - absent_resources, count(|module| module.functions.len()));
+        page +=
+            &row("Pulumi's functions", plan.absences.len() - absent_resources, count(|module| module.functions.len()));
         page += &row("Writable types", unreached.len(), writable.len());
-        page += &row("Pulumi's arguments, of shared resources", self.missing_arguments.values().map(Vec::len).sum(), self.arguments);
+        page += &row(
+            "Pulumi's arguments, of shared resources",
+            self.missing_arguments.values().map(Vec::len).sum(),
+            self.arguments,
+        );
 
         page += "\n## Written by hand\n\nThese count as present.\n\n";
-        page.extend(overlay.extras.iter().map(|(service, extras)| format!("- `{service}`: {}\n", quoted(&extras.replaces))));
+        page.extend(
+            overlay.extras.iter().map(|(service, extras)| format!("- `{service}`: {}\n", quoted(&extras.replaces))),
+        );
         page += "\n## Writable types without a generated resource\n\n";
         page.extend(unreached.iter().map(|name| format!("- `{name}`: a hand-written resource takes its place.\n")));
         page += "\n## Pulumi's names that are absent\n\n`RawResource` reaches any type, with or without type data.\n\n";
@@ -80,7 +90,9 @@ impl Coverage {
         page += "\n\n## Pulumi's arguments that are absent\n\nAt the resource's default API version the type data has no \
                  writable property of that name, or the argument is a query parameter or a part of the id that is spelled \
                  otherwise here.\n\n| Resource | Arguments |\n|---|---|\n";
-        page.extend(self.missing_arguments.iter().map(|(resource, names)| format!("| `{resource}` | {} |\n", quoted(names))));
+        page.extend(
+            self.missing_arguments.iter().map(|(resource, names)| format!("| `{resource}` | {} |\n", quoted(names))),
+        );
         page
     }
 }

@@ -200,7 +200,8 @@ impl File {
     }
 
     pub(crate) fn resource(&self, arm_type: &str) -> Option<&Node> {
-        let is_named = |node: &Node| node.name.split('@').next().is_some_and(|name| name.eq_ignore_ascii_case(arm_type));
+        let is_named =
+            |node: &Node| node.name.split('@').next().is_some_and(|name| name.eq_ignore_ascii_case(arm_type));
         self.nodes.iter().find(|node| node.kind == Kind::Resource && is_named(node))
     }
 

@@ -60,8 +60,10 @@ pub(crate) fn write_text(path: &Path, text: &str) -> Result<(), Error> {
 /// The entries of a folder, in order.
 pub(crate) fn list(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let entries = std::fs::read_dir(folder).map_err(Error::io(folder))?;
-    let mut paths =
-        entries.map(|entry| entry.map(|entry| entry.path())).collect::<Result<Vec<_>, _>>().map_err(Error::io(folder))?;
+    let mut paths = entries
+        .map(|entry| entry.map(|entry| entry.path()))
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(Error::io(folder))?;
     paths.sort();
     Ok(paths)
 }

@@ -100,7 +100,8 @@ impl<'a> Learner<'a> {
             if is_resource {
                 properties.retain(|key, _| !IDENTITY_KEYS.contains(&key.as_str()));
             } else {
-                args = function.map(|function| function.args.iter().map(|arg| (arg.clone(), Field::default())).collect());
+                args =
+                    function.map(|function| function.args.iter().map(|arg| (arg.clone(), Field::default())).collect());
             }
             self.object(file, &root_key(item, Side::Args), &properties, Side::Args, args.as_ref());
             // Pulumi's names say nothing about the types of a function's arguments.
@@ -129,7 +130,8 @@ impl<'a> Learner<'a> {
             let inner = &file[file.innermost(property.target)];
             let type_name = base_name(&inner.name, side) + side.suffix();
             let renamed = || {
-                let mut free = theirs.iter().filter(|(name, field)| !is_ours(name) && field.types == [type_name.as_str()]);
+                let mut free =
+                    theirs.iter().filter(|(name, field)| !is_ours(name) && field.types == [type_name.as_str()]);
                 let same_type = |other: &Property| file.innermost(other.target) == file.innermost(property.target);
                 let rivals = leaves.iter().filter(|(_, key, other)| same_type(other) && find(theirs, key).is_none());
                 free.next().filter(|_| free.next().is_none() && rivals.count() == 1)

@@ -58,5 +58,7 @@ pub(crate) type Modules = BTreeMap<String, Module>;
 
 pub(crate) fn read(folder: &Path) -> Result<Modules, Error> {
     let files = list(folder)?.into_iter().filter(|path| path.extension().is_some_and(|extension| extension == "json"));
-    files.map(|path| Ok((path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), read_json(&path)?))).collect()
+    files
+        .map(|path| Ok((path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), read_json(&path)?)))
+        .collect()
 }

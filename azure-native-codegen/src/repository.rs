@@ -119,9 +119,9 @@ fn learn(service: &mut Service, pulumi: &pulumi::Module, folder: &Folder) -> Res
 
 fn apply_renames(name: &str, service: &mut Service, overlay: &Overlay) -> Result<(), Error> {
     for (place, new) in overlay.renames.get(name).into_iter().flatten() {
-        let (owner, path) = place
-            .split_once(':')
-            .ok_or_else(|| Error::Refused(format!("the overlay's rename {place:?} should look like \"TYPE:WIRE.PATH\"")))?;
+        let (owner, path) = place.split_once(':').ok_or_else(|| {
+            Error::Refused(format!("the overlay's rename {place:?} should look like \"TYPE:WIRE.PATH\""))
+        })?;
         let dot = if service.items.iter().any(|item| item.name == owner) { "." } else { "" };
         for suffix in ["Args", "Response"] {
             let hint = service.hints.entry(format!("{owner}{dot}{suffix}")).or_default();
@@ -174,7 +174,8 @@ impl Library {
     fn add_version(&mut self, name: &str, version: &str, module: &Module, settings: &Settings) {
         let child = crate::version_module(version);
         let text = format!("//! `{name}` at API version `{version}`.\n// {NOTICE}\n\n");
-        self.files.insert(format!("{SERVICES}/{name}/{child}.rs"), text + &module.print(settings) + &Self::resources(module));
+        self.files
+            .insert(format!("{SERVICES}/{name}/{child}.rs"), text + &module.print(settings) + &Self::resources(module));
         self.features += &format!("{name}-{child} = [\"{name}\"]\n");
         self.register(&format!("{name}-{child}"), &format!("{name}::{child}"));
     }
@@ -182,7 +183,9 @@ impl Library {
     /// Inline, so that only a program that asks for the schemas pays for compiling them.
     fn resources(module: &Module) -> String {
         let schemas: String = module.resources().map(|name| format!("        <{name} as Typed>::schema,\n")).collect();
-        format!("\n#[inline]\npub(crate) fn resources() -> &'static [fn() -> &'static Operation] {{\n    &[\n{schemas}    ]\n}}\n")
+        format!(
+            "\n#[inline]\npub(crate) fn resources() -> &'static [fn() -> &'static Operation] {{\n    &[\n{schemas}    ]\n}}\n"
+        )
     }
 
     fn register(&mut self, feature: &str, path: &str) {

@@ -28,7 +28,8 @@ impl Service {
                 if node.writable_scopes == 0 && matches!(item.role, Role::Resource { .. }) {
                     (item.name, item.role) = (format!("get{}", item.name), Role::Lookup);
                 }
-                if item.variant.as_ref().is_some_and(|wanted| !file[body].variants().any(|(value, _)| value == wanted)) {
+                if item.variant.as_ref().is_some_and(|wanted| !file[body].variants().any(|(value, _)| value == wanted))
+                {
                     reshaped.push(Item { variant: None, ..item });
                     continue;
                 }

@@ -1,5 +1,6 @@
 //! Infrastructure as code for Azure.
 
+mod arm;
 mod engine;
 mod model;
 mod output;

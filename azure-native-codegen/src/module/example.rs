@@ -25,7 +25,8 @@ impl Module {
             Body::Struct { fields, .. } => {
                 let mut text = format!("{}::new()", definition.name);
                 for field in fields.iter().filter(|field| field.required) {
-                    let setter = case::identifier(&field.name) + if METHODS.contains(&field.name.as_str()) { "_" } else { "" };
+                    let setter =
+                        case::identifier(&field.name) + if METHODS.contains(&field.name.as_str()) { "_" } else { "" };
                     text += &format!("\n{}.{setter}({})", "    ".repeat(depth + 1), self.value(&field.ty, depth + 1)?);
                 }
                 Some(text)
@@ -40,7 +41,9 @@ impl Module {
             Type::Float => "1.0".to_owned(),
             Type::Bool => "true".to_owned(),
             Type::Json => "json_input!({})".to_owned(),
-            Type::List(item) => self.value(item, depth).map_or_else(|| "inputs![]".to_owned(), |item| format!("[{item}]")),
+            Type::List(item) => {
+                self.value(item, depth).map_or_else(|| "inputs![]".to_owned(), |item| format!("[{item}]"))
+            }
             Type::Map(item) => format!("[(\"key\", {})]", self.value(item, depth)?),
             Type::Named(id) => self.example(*id, depth)?,
         })

@@ -80,8 +80,10 @@ impl<'a> Lowering<'a> {
             let (earlier, rest) = fields.split_at_mut(at);
             make_unique(&mut rest[0], |name| earlier.iter().any(|field| field.name == name));
         }
-        let is_required = object.properties.get("properties").is_some_and(|it| it.is_required() && it.is_on(Side::Args));
-        let envelope = object.side == Side::Args && is_required && !fields.iter().any(|field| field.is_at("properties"));
+        let is_required =
+            object.properties.get("properties").is_some_and(|it| it.is_required() && it.is_on(Side::Args));
+        let envelope =
+            object.side == Side::Args && is_required && !fields.iter().any(|field| field.is_at("properties"));
         (fields, envelope)
     }
 
@@ -92,7 +94,14 @@ impl<'a> Lowering<'a> {
         node.is_record() && node.additional_properties.is_none() && learned.copied().unwrap_or_else(by_rule)
     }
 
-    fn collect(&mut self, object: &Object, within: &str, properties: &Properties, binding: bool, fields: &mut Vec<Field>) {
+    fn collect(
+        &mut self,
+        object: &Object,
+        within: &str,
+        properties: &Properties,
+        binding: bool,
+        fields: &mut Vec<Field>,
+    ) {
         for (key, property) in properties {
             let path = join_path(within, key);
             let learned = |key: &str| self.hint(key).and_then(|hint| hint.fields.get(&path));
@@ -131,9 +140,12 @@ impl<'a> Lowering<'a> {
             field.item_limits = node.item().map(|_| limits(inner)).unwrap_or_default();
             let is_map = node.kind == Kind::Object && !node.is_record();
             let holds_nothing = !inner.properties.values().any(|property| property.is_on(Side::Args));
-            field.id_set = key == "userAssignedIdentities" && is_map && (holds_nothing || inner.properties.contains_key("clientId"));
+            field.id_set = key == "userAssignedIdentities"
+                && is_map
+                && (holds_nothing || inner.properties.contains_key("clientId"));
         }
-        field.ty = if field.id_set { Type::List(Box::new(Type::String)) } else { self.ty(object, property.target, key, hint) };
+        field.ty =
+            if field.id_set { Type::List(Box::new(Type::String)) } else { self.ty(object, property.target, key, hint) };
     }
 
     pub(super) fn ty(&mut self, object: &Object, at: Ref, key: &str, hint: &FieldHint) -> Type {
@@ -177,7 +189,8 @@ impl<'a> Lowering<'a> {
                 unique.push(value.to_owned());
             }
         }
-        let id = self.define(name, theirs.cloned().into_iter().collect(), Side::Args, Body::Enum { values: unique, open });
+        let id =
+            self.define(name, theirs.cloned().into_iter().collect(), Side::Args, Body::Enum { values: unique, open });
         self.enums.entry(key).or_default().push(id);
         id
     }
@@ -220,7 +233,8 @@ impl<'a> Lowering<'a> {
             Ok(id) => id,
             Err(id) => return id,
         };
-        let variants = file[at].variants().map(|(value, own)| (value.clone(), self.record(file, at, Some((value, own)), side)));
+        let variants =
+            file[at].variants().map(|(value, own)| (value.clone(), self.record(file, at, Some((value, own)), side)));
         let variants = variants.collect();
         self.definitions[id].body = Body::Union { discriminator: file[at].discriminator.clone(), variants };
         id

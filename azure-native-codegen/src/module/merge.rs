@@ -80,7 +80,9 @@ impl Module {
     pub(super) fn box_cycles(&mut self) {
         let held: Vec<_> = self.definitions.iter().map(|definition| definition.body.held()).collect();
         for (id, definition) in self.definitions.iter_mut().enumerate() {
-            let (Side::Response, Body::Struct { fields, .. }) = (definition.side, &mut definition.body) else { continue };
+            let (Side::Response, Body::Struct { fields, .. }) = (definition.side, &mut definition.body) else {
+                continue;
+            };
             for field in fields {
                 let Type::Named(start) = field.ty else { continue };
                 let mut reached = vec![start];

@@ -114,9 +114,18 @@ impl Field {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Body {
     /// `envelope` says that Azure wants `properties` even when it is empty.
-    Struct { fields: Vec<Field>, envelope: bool },
-    Union { discriminator: String, variants: Vec<(String, Id)> },
-    Enum { values: Vec<String>, open: bool },
+    Struct {
+        fields: Vec<Field>,
+        envelope: bool,
+    },
+    Union {
+        discriminator: String,
+        variants: Vec<(String, Id)>,
+    },
+    Enum {
+        values: Vec<String>,
+        open: bool,
+    },
 }
 
 #[derive(Clone, Debug)]

@@ -24,7 +24,8 @@ impl Module {
             let word = if suffix.is_empty() { "Enum" } else { "Type" };
             if fixed.contains(&name) { format!("{stem}{word}{suffix}") } else { name }
         };
-        let mut taken: HashSet<String> = fixed.iter().cloned().chain(PRELUDE.iter().map(|it| (*it).to_owned())).collect();
+        let mut taken: HashSet<String> =
+            fixed.iter().cloned().chain(PRELUDE.iter().map(|it| (*it).to_owned())).collect();
         let mut names: Vec<_> = self.definitions.iter().map(|it| it.is_root.then(|| it.name.clone())).collect();
         // Of two shapes with one name, the newer has the better claim.
         let mut order: Vec<_> = (0..names.len()).collect();
@@ -49,7 +50,10 @@ impl Module {
             let definition = &self.definitions[id];
             let name = names[id].take().unwrap_or_else(|| {
                 let (stem, suffix) = split(definition, &definition.name);
-                case::numbered(|number| format!("{}{stem}{number}{suffix}", definition.owner), |name| taken.contains(name))
+                case::numbered(
+                    |number| format!("{}{stem}{number}{suffix}", definition.owner),
+                    |name| taken.contains(name),
+                )
             });
             taken.insert(name.clone());
             let aliases = definition.other_names.iter().map(|name| adapt(definition, name));

@@ -48,7 +48,12 @@ fn limits(attribute: &str, limits: &Limits) -> Option<String> {
 }
 
 fn attributes(field: &Field) -> String {
-    let flags = [(field.required, "required"), (field.secret, "secret"), (field.replaces, "replaces"), (field.id_set, "id_set")];
+    let flags = [
+        (field.required, "required"),
+        (field.secret, "secret"),
+        (field.replaces, "replaces"),
+        (field.id_set, "id_set"),
+    ];
     let mut all: Vec<String> = flags.iter().filter(|(set, _)| *set).map(|(_, name)| (*name).to_owned()).collect();
     match &field.place {
         Place::Address => all.push("address".to_owned()),
@@ -99,7 +104,9 @@ impl Module {
         if !aliases.is_empty() {
             text += "\n// Pulumi's other names for these types.\n";
         }
-        text.extend(aliases.iter().map(|(name, alias)| format!("#[doc(no_inline)] pub use self::{name} as {alias};\n")));
+        text.extend(
+            aliases.iter().map(|(name, alias)| format!("#[doc(no_inline)] pub use self::{name} as {alias};\n")),
+        );
         text
     }
 
@@ -114,7 +121,11 @@ impl Module {
         let (args, response) = (&self.definitions[entry.args], &self.definitions[entry.response]);
         let function = |attribute: &str, name: &str, args: Id| {
             let signature = format!("(args: {}) -> {}", self.definitions[args].name, response.name);
-            format!("\n#[{attribute}{address})]\npub fn {}{signature};\n{}", case::identifier(name), self.definition(args))
+            format!(
+                "\n#[{attribute}{address})]\npub fn {}{signature};\n{}",
+                case::identifier(name),
+                self.definition(args)
+            )
         };
         match &item.role {
             Role::Lookup => function("lookup(", name, entry.args) + &self.definition(entry.response),
@@ -123,7 +134,8 @@ impl Module {
             }
             Role::Resource { .. } => {
                 let manual = if item.manual_location { ", manual_location" } else { "" };
-                let lookup = entry.lookup.map(|args| function("lookup(", &case::snake(&format!("get_{}", item.name)), args));
+                let lookup =
+                    entry.lookup.map(|args| function("lookup(", &case::snake(&format!("get_{}", item.name)), args));
                 format!(
                     "\n{}#[resource(args = {}, response = {}{manual}, {address})]\npub struct {name} {}{}{}",
                     doc(&self.resource_doc(entry, name, settings)),
@@ -148,7 +160,8 @@ impl Module {
         let is_own = |path: &&String| {
             fields.iter().any(|field| matches!(&field.place, Place::Body { within, key } if crate::hints::join_path(within, key) == **path))
         };
-        let replacing = quoted(own.map(|field| field.name.as_str()).chain(paths.filter(|path| !is_own(path)).map(String::as_str)));
+        let replacing =
+            quoted(own.map(|field| field.name.as_str()).chain(paths.filter(|path| !is_own(path)).map(String::as_str)));
         if !replacing.is_empty() {
             text += &format!("- Replaced by a change to: {replacing}.\n");
         }
@@ -156,7 +169,8 @@ impl Module {
         let page = format!("{namespace}/{}/{kind}", item.version).to_lowercase();
         text += &format!("- Reference: <https://learn.microsoft.com/azure/templates/{page}>\n");
         if let (Some(path), Some(args)) = (settings.path, self.example(entry.args, 0)) {
-            text += &format!("\n```no_run\n# use azure_native::{{{path}::*, prelude::*}}; fn declare(ctx: Context) {{\n");
+            text +=
+                &format!("\n```no_run\n# use azure_native::{{{path}::*, prelude::*}}; fn declare(ctx: Context) {{\n");
             text += &format!("{name}::new(&ctx, \"example\", {args});\n# }}\n```\n");
         }
         text
@@ -167,16 +181,17 @@ impl Module {
         let name = &definition.name;
         match (&definition.body, definition.side) {
             (Body::Struct { envelope, .. }, Side::Args) => {
-                let is_member = |union: &&Definition| {
-                    matches!(&union.body, Body::Union { variants, .. } if variants.iter().any(|(_, member)| *member == id))
-                };
-                let unions: Vec<_> = self.definitions.iter().filter(is_member).map(|union| union.name.as_str()).collect();
+                let is_member = |union: &&Definition| matches!(&union.body, Body::Union { variants, .. } if variants.iter().any(|(_, member)| *member == id));
+                let unions: Vec<_> =
+                    self.definitions.iter().filter(is_member).map(|union| union.name.as_str()).collect();
                 let unions = (!unions.is_empty()).then(|| format!("variant_of({})", unions.join(", ")));
                 let options: Vec<_> = envelope.then(|| "envelope".to_owned()).into_iter().chain(unions).collect();
                 let options = if options.is_empty() { String::new() } else { format!("({})", options.join(", ")) };
                 format!("\n#[args{options}]\npub struct {name} {}", self.fields(definition))
             }
-            (Body::Struct { .. }, Side::Response) => format!("\n#[response]\npub struct {name} {}", self.fields(definition)),
+            (Body::Struct { .. }, Side::Response) => {
+                format!("\n#[response]\npub struct {name} {}", self.fields(definition))
+            }
             (Body::Union { discriminator, variants }, side) => {
                 let attribute = if side == Side::Args { "args_union" } else { "response_union" };
                 let names = variant_names(variants.iter().map(|(value, _)| value));
@@ -185,11 +200,15 @@ impl Module {
                     let variant = if variant == "Other" { "Other_".to_owned() } else { variant };
                     format!("    {}{variant}({}),\n", wire(value, &variant), self.definitions[*id].name)
                 });
-                format!("\n#[{attribute}(tag = {discriminator:?})]\npub enum {name} {{\n{}}}\n", lines.collect::<String>())
+                format!(
+                    "\n#[{attribute}(tag = {discriminator:?})]\npub enum {name} {{\n{}}}\n",
+                    lines.collect::<String>()
+                )
             }
             (Body::Enum { values, open }, _) => {
                 let lines = values.iter().zip(variant_names(values.iter()));
-                let lines: String = lines.map(|(value, variant)| format!("    {}{variant},\n", wire(value, &variant))).collect();
+                let lines: String =
+                    lines.map(|(value, variant)| format!("    {}{variant},\n", wire(value, &variant))).collect();
                 format!("\n#[enumeration{}]\npub enum {name} {{\n{lines}}}\n", if *open { "(open)" } else { "" })
             }
         }

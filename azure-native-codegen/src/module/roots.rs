@@ -19,7 +19,11 @@ impl Lowering<'_> {
         let lacks = || Error::malformed(&file.path, format!("it lacks the type {} of {}", item.arm_type, item.name));
         let (node, output) = node.and_then(|node| Some((node, node.body?))).ok_or_else(lacks)?;
         let is_resource = matches!(item.role, Role::Resource { .. });
-        let own = if node.kind == Kind::Resource { file.properties(output, item.variant.as_deref()) } else { Properties::new() };
+        let own = if node.kind == Kind::Resource {
+            file.properties(output, item.variant.as_deref())
+        } else {
+            Properties::new()
+        };
         let address = address_fields(item, file, &own);
 
         let input = if is_resource { Some(output) } else { node.input };
@@ -73,13 +77,15 @@ impl Lowering<'_> {
         // Where one struct stands for all variants, what they disagree on can only be free JSON.
         let mut disputed = Vec::new();
         for (key, property) in properties.iter().filter(|_| is_merged) {
-            let differs = |(_, own): (_, Ref)| file[own].properties.get(key).map(|it| it.target) != Some(property.target);
+            let differs =
+                |(_, own): (_, Ref)| file[own].properties.get(key).map(|it| it.target) != Some(property.target);
             if !node.properties.contains_key(key) && node.variants().any(differs) {
                 disputed.push(key.clone());
             }
         }
         properties.retain(|key, _| {
-            let is_identity = if side == Side::Args { IDENTITY_KEYS.contains(&key.as_str()) } else { key == "apiVersion" };
+            let is_identity =
+                if side == Side::Args { IDENTITY_KEYS.contains(&key.as_str()) } else { key == "apiVersion" };
             (is_action || !is_identity) && !disputed.contains(key)
         });
         let object = Object {
@@ -94,7 +100,10 @@ impl Lowering<'_> {
         };
         if !node.is_record() && node.kind != Kind::Discriminated {
             let name = if side == Side::Args { "body" } else { "value" };
-            return (vec![Field::new(name.to_owned(), Place::Rest, self.ty(&object, at, name, &FieldHint::default()))], false);
+            return (
+                vec![Field::new(name.to_owned(), Place::Rest, self.ty(&object, at, name, &FieldHint::default()))],
+                false,
+            );
         }
         let (mut fields, envelope) = self.fields(&object);
         for key in disputed.into_iter().filter(|key| side == Side::Response || is_action || key != "name") {
@@ -151,7 +160,9 @@ fn join_address(mut parts: Vec<Field>, body: Vec<Field>) -> Vec<Field> {
                 part.place = field.place;
                 continue;
             }
-            make_unique(&mut field, |name| parts.iter().any(|part| part.name == name) || names.iter().any(|it| it == name));
+            make_unique(&mut field, |name| {
+                parts.iter().any(|part| part.name == name) || names.iter().any(|it| it == name)
+            });
         }
         parts.push(field);
     }

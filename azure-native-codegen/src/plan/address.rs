@@ -78,7 +78,8 @@ impl Planner<'_> {
         let mut segments: Vec<Segment> = Vec::new();
         for (level, relative) in lineage(arm_type).into_iter().enumerate() {
             let versions = self.index.types.get(&relative.to_lowercase());
-            let release = versions.and_then(|versions| versions.get(version).or(newest(versions, |_| true).map(|it| it.1)));
+            let release =
+                versions.and_then(|versions| versions.get(version).or(newest(versions, |_| true).map(|it| it.1)));
             let mut fixed = release.and_then(|release| release.fixed_name.clone());
             let arg = given.get(level).cloned().flatten();
             if arg.is_none() && given.len() > level {
@@ -87,7 +88,8 @@ impl Planner<'_> {
             }
             let mut segment = Segment { arg, fixed };
             if segment.arg.is_none() && segment.fixed.is_none() {
-                let mut relatives = self.items_of(relative).filter(|(_, item)| item.variant.is_none() || level + 1 < given.len());
+                let mut relatives =
+                    self.items_of(relative).filter(|(_, item)| item.variant.is_none() || level + 1 < given.len());
                 let inherited = relatives.find(|(_, item)| !matches!(item.role, Role::Action(_)));
                 let word = case::camel(&case::snake(&case::singular(relative.rsplit('/').next().unwrap_or_default())));
                 let by_rule = if word == "location" { word.clone() } else { format!("{word}Name") };

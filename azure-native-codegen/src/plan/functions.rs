@@ -47,7 +47,8 @@ impl Planner<'_> {
             let (version, release) = picked.ok_or("The type data has no such type or action.")?;
             (Role::Action(release.spelling.clone()), &release.type_spelling, version)
         } else {
-            let picked = self.index.types.get(&arm_type).and_then(|versions| self.pick((service, name), versions, |_| true));
+            let picked =
+                self.index.types.get(&arm_type).and_then(|versions| self.pick((service, name), versions, |_| true));
             let (version, release) = picked.ok_or("The type data has no such type or action.")?;
             (Role::Lookup, &release.spelling, version)
         };
@@ -63,7 +64,13 @@ impl Planner<'_> {
     }
 
     /// A function takes the address of the resource whose arguments fit Pulumi's best.
-    fn function(&self, name: String, role: Role, (arm_type, version): (&String, &String), args: Option<&[&str]>) -> Item {
+    fn function(
+        &self,
+        name: String,
+        role: Role,
+        (arm_type, version): (&String, &String),
+        args: Option<&[&str]>,
+    ) -> Item {
         let fit = |item: &Item| {
             let own = item.address_args();
             let shared = own.iter().filter(|arg| args.is_some_and(|args| args.contains(arg))).count();
@@ -71,15 +78,20 @@ impl Planner<'_> {
             (shared == own.len(), shared, name.contains(stem), item.scope.starts_with('{'))
         };
         let models = self.items_of(arm_type).map(|(_, item)| item).filter(|item| !matches!(item.role, Role::Action(_)));
-        let model = models.filter(|item| item.variant.is_none() || item.names.iter().all(|it| it.arg.is_some())).max_by_key(|item| fit(item));
+        let model = models
+            .filter(|item| item.variant.is_none() || item.names.iter().all(|it| it.arg.is_some()))
+            .max_by_key(|item| fit(item));
         let mut names = model.map_or_else(|| self.segments(arm_type, version, &[]), |model| model.names.clone());
         let has_group = args.is_none_or(|args| args.contains(&"resourceGroupName"));
         let is_regional = arm_type.split('/').nth(1) == Some("locations");
-        let guess = if has_group && !(is_regional && args.is_none()) { scope::RESOURCE_GROUP } else { scope::SUBSCRIPTION };
+        let guess =
+            if has_group && !(is_regional && args.is_none()) { scope::RESOURCE_GROUP } else { scope::SUBSCRIPTION };
         let scopes = self.scopes(arm_type).filter(|scopes| *scopes != 0).unwrap_or(guess);
         let scope = match (model, args) {
             (Some(model), None) => model.scope.clone(),
-            (Some(model), _) if fit(model).0 && has_group == model.scope.contains("{resourceGroupName}") => model.scope.clone(),
+            (Some(model), _) if fit(model).0 && has_group == model.scope.contains("{resourceGroupName}") => {
+                model.scope.clone()
+            }
             (_, Some(args)) => scope_by_args(&name, args, scopes),
             (None, None) => scope_by_rule(scopes),
         };
@@ -120,7 +132,8 @@ impl Planner<'_> {
         }
         for (arm_type, actions) in &self.index.actions {
             for (action, versions) in actions {
-                let is_known = |item: &Item| matches!(&item.role, Role::Action(own) if own.eq_ignore_ascii_case(action));
+                let is_known =
+                    |item: &Item| matches!(&item.role, Role::Action(own) if own.eq_ignore_ascii_case(action));
                 let Some((_, release)) = newest(versions, |_| true) else { continue };
                 if !self.is_reading(action) {
                     *self.plan.writing_actions.entry(action.clone()).or_default() += 1;
@@ -144,10 +157,13 @@ impl Planner<'_> {
 
 /// Gives a segment whose argument Pulumi lacks one of Pulumi's, where only one could be meant.
 fn adopt_spare_args(names: &mut [Segment], args: &[&str], spare: &[&str]) {
-    let mut lacking = names.iter_mut().filter_map(|segment| segment.arg.as_mut()).filter(|arg| !args.contains(&arg.as_str()));
+    let mut lacking =
+        names.iter_mut().filter_map(|segment| segment.arg.as_mut()).filter(|arg| !args.contains(&arg.as_str()));
     let is_name = |arg: &&&str| arg.ends_with("Name") || arg.ends_with("Id") || ["name", "location"].contains(arg);
     let mut candidates = spare.iter().filter(is_name);
-    if let (Some(arg), None, Some(theirs), None) = (lacking.next(), lacking.next(), candidates.next(), candidates.next()) {
+    if let (Some(arg), None, Some(theirs), None) =
+        (lacking.next(), lacking.next(), candidates.next(), candidates.next())
+    {
         *arg = (*theirs).to_owned();
     }
 }

@@ -41,7 +41,9 @@ struct Planner<'a> {
 }
 
 pub(crate) fn plan(index: &Index, pulumi: &Modules, overlay: &Overlay, lock: &Lock) -> Result<Plan, Error> {
-    for (service, name) in overlay.joins.iter().flat_map(|(service, joins)| joins.keys().map(move |name| (service, name))) {
+    for (service, name) in
+        overlay.joins.iter().flat_map(|(service, joins)| joins.keys().map(move |name| (service, name)))
+    {
         if !pulumi.get(service).is_some_and(|it| it.resources.contains_key(name) || it.functions.contains_key(name)) {
             return Err(Error::Refused(format!("the overlay joins {service}.{name}, which Pulumi does not have")));
         }
@@ -68,7 +70,8 @@ impl<'a> Planner<'a> {
     fn add(&mut self, service: &str, item: Item) {
         let arm_type = item.arm_type.to_lowercase();
         let mut folders: BTreeMap<String, Vec<String>> = BTreeMap::new();
-        let mut found = |folder: &String, version: &String| folders.entry(folder.clone()).or_default().push(version.clone());
+        let mut found =
+            |folder: &String, version: &String| folders.entry(folder.clone()).or_default().push(version.clone());
         if let Role::Action(action) = &item.role {
             let versions = self.index.actions.get(&arm_type).and_then(|actions| actions.get(&action.to_lowercase()));
             versions.into_iter().flatten().for_each(|(version, release)| found(&release.folder, version));

@@ -72,7 +72,9 @@ impl Planner<'_> {
         // The type data allows every scope for some types that Pulumi has at the subscription alone.
         let at_subscription = release.writable & scope::SUBSCRIPTION != 0 && !name.contains("Tenant");
         let scope = join.scope.unwrap_or_else(|| match scope_by_args(name, &args, release.writable) {
-            any if any == "{scope}" && !args.contains(&"scope") && at_subscription => scope_by_rule(scope::SUBSCRIPTION),
+            any if any == "{scope}" && !args.contains(&"scope") && at_subscription => {
+                scope_by_rule(scope::SUBSCRIPTION)
+            }
             scope => scope,
         });
         Ok(Item {
@@ -144,7 +146,13 @@ impl Planner<'_> {
     }
 
     /// The parent's name, then the type's last segment in the singular, then the variant.
-    pub(super) fn name_by_rule(&self, service: &str, verb: &str, release: &Release, variant: Option<&String>) -> String {
+    pub(super) fn name_by_rule(
+        &self,
+        service: &str,
+        verb: &str,
+        release: &Release,
+        variant: Option<&String>,
+    ) -> String {
         let mut stem = self.noun(service, &release.spelling);
         if let Some(variant) = variant {
             let own = release.variants.get(variant).map(|name| base_name(name, Side::Args));
@@ -159,7 +167,8 @@ impl Planner<'_> {
         let own = case::pascal(&case::singular(last));
         if !parent.contains('/') {
             // Namespaces that share a service would otherwise contend for names such as `Quota`.
-            let qualifier = parent.split('.').rev().find(|word| !word.eq_ignore_ascii_case("admin")).unwrap_or_default();
+            let qualifier =
+                parent.split('.').rev().find(|word| !word.eq_ignore_ascii_case("admin")).unwrap_or_default();
             return if self.is_taken(service, &own) { case::pascal(qualifier) + &own } else { own };
         }
         let parent = self.subject(service, parent);
@@ -168,11 +177,14 @@ impl Planner<'_> {
 
     /// What a type is called in the names of its children and actions.
     pub(super) fn subject(&self, service: &str, arm_type: &str) -> String {
-        let named = self.items_of(arm_type).filter(|(_, item)| item.variant.is_none()).filter_map(|(_, item)| match item.role {
-            Role::Resource { .. } => Some(item.name.as_str()),
-            Role::Lookup => item.name.strip_prefix("get"),
-            Role::Action(_) => None,
-        });
+        let named =
+            self.items_of(arm_type).filter(|(_, item)| item.variant.is_none()).filter_map(|(_, item)| {
+                match item.role {
+                    Role::Resource { .. } => Some(item.name.as_str()),
+                    Role::Lookup => item.name.strip_prefix("get"),
+                    Role::Action(_) => None,
+                }
+            });
         named.min_by_key(|name| name.len()).map_or_else(|| self.noun(service, arm_type), str::to_owned)
     }
 }

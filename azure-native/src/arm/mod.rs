@@ -1,0 +1,34 @@
+//! HTTP to Azure Resource Manager: sign-in, pacing, retries, polling and paging.
+
+mod address;
+mod client;
+mod cloud;
+mod connection;
+mod data_plane;
+mod error;
+mod fault;
+mod identity;
+mod operation;
+mod pacing;
+mod polling;
+mod registration;
+mod response;
+mod retry;
+mod send;
+mod sign_in;
+mod transport;
+
+pub(crate) use client::{Client, Gate, Method, Started, Tuning, Write};
+pub(crate) use connection::Connection;
+pub(crate) use data_plane::{DataRequest, Service};
+pub(crate) use error::ArmError;
+pub(crate) use identity::Identity;
+pub(crate) use operation::Operation;
+
+type Json = serde_json::Value;
+type Result<T, E = ArmError> = std::result::Result<T, E>;
+
+/// Locks a mutex whose contents stay valid even if a holder panicked.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
