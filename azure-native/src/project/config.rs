@@ -1,0 +1,210 @@
+//! A stack's settings as the program sees them.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use super::setting::{Kind, MAX_NESTING, SECRET_MARK, Setting, too_deep};
+use super::source::Source;
+use super::{ConfigError, Project};
+use crate::model::{Location, nearest};
+use crate::output::Secret;
+use crate::state::{KeySource, StackName, text};
+
+const LOCATION: &str = "location";
+const DEFAULT_TAGS: &str = "default_tags";
+const OVERRIDE: &str = "--config";
+
+/// A stack's settings, from `azure-native.<stack>.toml` and `--config KEY=VALUE`.
+///
+/// A key with dots, such as `db.size`, reaches into tables. The type that you ask for decides how a
+/// value is read, so `"3"` is 3 as an integer and `"True"` is true as a `bool`.
+#[derive(Clone)]
+pub struct Config(Arc<Setting>);
+
+impl Config {
+    /// The value of `key`, or `None` if it is not set.
+    ///
+    /// # Errors
+    /// If the value is not a `T`, or if it is or holds a secret: those need [`Config::require_secret`].
+    pub fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, ConfigError> {
+        let Some(setting) = self.0.find(key) else { return Ok(None) };
+        if setting.holds_secret() {
+            let cause = format_args!("config {key:?} holds a secret; read the secret with `require_secret`");
+            return Err(ConfigError::at(&setting.origin, cause));
+        }
+        let value = T::deserialize(setting.clone());
+        value.map(Some).map_err(|cause| ConfigError::at(&setting.origin, format_args!("config {key:?}: {cause}")))
+    }
+
+    /// The value of `key`.
+    ///
+    /// # Errors
+    /// If it is not set, and as [`Config::get`].
+    pub fn require<T: DeserializeOwned>(&self, key: &str) -> Result<T, ConfigError> {
+        self.get(key)?.ok_or_else(|| self.missing(key, ""))
+    }
+
+    /// The text of `key` as a secret, whether or not it is stored encrypted.
+    ///
+    /// # Errors
+    /// If it is not set, is a list or a table, or can't be decrypted with the keys of this run.
+    pub fn require_secret(&self, key: &str) -> Result<Secret<String>, ConfigError> {
+        let setting = self.0.find(key).ok_or_else(|| self.missing(key, "--secret "))?;
+        let cause = match &setting.kind {
+            Kind::Scalar { text, .. } => return Ok(Secret::new(text.clone())),
+            Kind::Secret { plain: Ok(plain), .. } => return Ok(Secret::new(plain.to_string())),
+            Kind::Secret { plain: Err(cause), .. } => cause.to_string(),
+            Kind::List(_) | Kind::Table(_) => "a secret is one piece of text, not a list or a table".into(),
+        };
+        Err(ConfigError::at(&setting.origin, format_args!("config {key:?} can't be read: {cause}")))
+    }
+
+    /// Reads the stack's file and applies `overrides`. A secret that does not decrypt fails only when it is asked for.
+    pub(crate) async fn load(
+        project: &Project,
+        stack: &StackName,
+        overrides: &[(String, String)],
+        keys: &KeySource,
+    ) -> Result<Self, ConfigError> {
+        let mut root = Setting::of_file(&Source::read(&project.config_file(stack))?)?;
+        for setting in root.secrets_mut() {
+            if let Kind::Secret { stored, plain } = &mut setting.kind {
+                *plain = text::decrypt(stored, keys, None).await;
+            }
+        }
+        Self::new(root, overrides.iter().map(|(key, value)| (key, value)))
+    }
+
+    /// Settings without a file, each as `--config` would give it.
+    pub(crate) fn from_pairs(
+        pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Result<Self, ConfigError> {
+        Self::new(Setting::table("config"), pairs)
+    }
+
+    pub(super) fn new(
+        mut root: Setting,
+        overrides: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Result<Self, ConfigError> {
+        for (key, value) in overrides {
+            check_key(OVERRIDE, key.as_ref())?;
+            set(&mut root, key.as_ref(), value.as_ref())?;
+        }
+        let config = Self(Arc::new(root));
+        config.location()?;
+        config.tags()?;
+        Ok(config)
+    }
+
+    /// Where a resource goes when neither it nor its group says.
+    pub(crate) fn default_location(&self) -> Option<Location> {
+        self.location().ok().flatten()
+    }
+
+    /// The tags for every resource that takes tags.
+    pub(crate) fn default_tags(&self) -> BTreeMap<String, String> {
+        self.tags().unwrap_or_default()
+    }
+
+    /// Changes when a value does, and not with order, layout or comments. An encrypted secret counts
+    /// by its ciphertext, so that the digest is no help in guessing it.
+    pub(crate) fn digest(&self) -> String {
+        let json = self.0.to_json(&|kind| match kind {
+            Kind::Scalar { text, .. } => json!(text),
+            Kind::Secret { stored, .. } => json!({ SECRET_MARK: stored }),
+            _ => json!(null),
+        });
+        format!("{:x}", Sha256::digest(json.to_string()))
+    }
+
+    fn location(&self) -> Result<Option<Location>, ConfigError> {
+        let (Some(setting), Some(text)) = (self.0.find(LOCATION), self.get::<String>(LOCATION)?) else {
+            return Ok(None);
+        };
+        let location = Location::new(&text);
+        let plain = location.as_str().chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'));
+        if !plain || location.as_str().is_empty() {
+            let cause = format_args!("{text:?} is not a location; one looks like \"westeurope\" or \"West Europe\"");
+            return Err(ConfigError::at(&setting.origin, cause));
+        }
+        Ok(Some(location))
+    }
+
+    fn tags(&self) -> Result<BTreeMap<String, String>, ConfigError> {
+        match self.0.find(DEFAULT_TAGS) {
+            // Dots in a tag's name make TOML nest it.
+            Some(table @ Setting { kind: Kind::Table(_), .. }) => {
+                let tag = |(name, setting): (String, &Setting)| match &setting.kind {
+                    Kind::Scalar { text, .. } => Ok((name, text.clone())),
+                    _ => Err(ConfigError::at(
+                        &setting.origin,
+                        format_args!("the default tag {name:?} must be plain text"),
+                    )),
+                };
+                table.leaves().into_iter().map(tag).collect()
+            }
+            _ => Ok(self.get(DEFAULT_TAGS)?.unwrap_or_default()),
+        }
+    }
+
+    fn missing(&self, key: &str, flag: &str) -> ConfigError {
+        let leaves = self.0.leaves();
+        let near = nearest(key, leaves.iter().map(|(key, _)| key.as_str()));
+        let near = near.map(|near| format!(" ({near:?} is)")).unwrap_or_default();
+        let fix = format!("Set it with `cargo run -- config set {flag}{key} VALUE`, or pass `--config {key}=VALUE`");
+        ConfigError::at(&self.0.origin, format_args!("{key:?} is not set{near}. {fix}"))
+    }
+}
+
+pub(super) fn check_key(origin: &str, key: &str) -> Result<(), ConfigError> {
+    if key.split('.').count() > MAX_NESTING {
+        return Err(too_deep(origin));
+    }
+    let bad = |part: &str| part.is_empty() || part.trim() != part || part == SECRET_MARK;
+    if key.split('.').any(bad) || key.contains(|c: char| c.is_control() || c == '=') {
+        // Up to the `=` only, in case the value came with it.
+        let key = key.split_inclusive('=').next().unwrap_or_default();
+        return Err(ConfigError::at(origin, format_args!("{key:?} is not a key; one looks like size or db.size")));
+    }
+    Ok(())
+}
+
+/// Puts `text` where [`Setting::find`] finds it. What replaces a secret is a secret.
+fn set(setting: &mut Setting, key: &str, text: &str) -> Result<(), ConfigError> {
+    let Kind::Table(table) = &mut setting.kind else {
+        let cause = format_args!("this is not a table, so {OVERRIDE} can't set {key:?} in it");
+        return Err(ConfigError::at(&setting.origin, cause));
+    };
+    let mut splits = key.rmatch_indices('.').map(|(at, _)| (&key[..at], &key[at + 1..]));
+    let existing = splits.find(|(name, rest)| table.get(*name).is_some_and(|below| below.find(rest).is_some()));
+    match existing.or(key.split_once('.')).filter(|_| !table.contains_key(key)) {
+        Some((name, rest)) => set(table.entry(name.to_owned()).or_insert_with(|| Setting::table(OVERRIDE)), rest, text),
+        None => {
+            let mut new = Setting::text(OVERRIDE, text);
+            if table.get(key).is_some_and(Setting::holds_secret) {
+                new.kind = Kind::Secret { stored: text.to_owned(), plain: Ok(text.to_owned().into()) };
+            }
+            table.insert(key.to_owned(), new);
+            Ok(())
+        }
+    }
+}
+
+/// No settings.
+impl Default for Config {
+    fn default() -> Self {
+        Self(Arc::new(Setting::table("config")))
+    }
+}
+
+/// Keys only: a value from the command line may be meant as a secret.
+impl fmt::Debug for Config {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.0.leaves().into_iter().map(|(key, _)| key)).finish()
+    }
+}

@@ -1,0 +1,13 @@
+//! The project that a program belongs to, and its config files.
+
+mod config;
+mod discover;
+mod edit;
+mod error;
+mod setting;
+mod source;
+
+pub use config::Config;
+pub(crate) use discover::Project;
+pub(crate) use edit::ConfigFile;
+pub use error::ConfigError;
