@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::types::TypeData;
 use crate::{Emulator, Error, Throttling};
 
 pub(crate) const SUBSCRIPTION: &str = "00000000-0000-0000-0000-000000000001";
@@ -22,6 +23,7 @@ pub(crate) struct Settings {
     pub require_registration: bool,
     pub implicit_parents: bool,
     pub record_requests: bool,
+    pub types: Option<TypeData>,
 }
 
 /// Configures an [`Emulator`]. By default it is in memory, instant and unthrottled.
@@ -31,6 +33,9 @@ pub struct Builder {
     pub(crate) persist: Option<(PathBuf, [u8; 32])>,
     pub(crate) throttling: Option<Throttling>,
     pub(crate) port: Option<u16>,
+    pub(crate) type_data: Option<PathBuf>,
+    #[cfg(feature = "server")]
+    pub(crate) https: bool,
 }
 
 impl Builder {
@@ -47,10 +52,14 @@ impl Builder {
                 require_registration: false,
                 implicit_parents: false,
                 record_requests: true,
+                types: None,
             },
             persist: None,
             throttling: None,
             port: None,
+            type_data: None,
+            #[cfg(feature = "server")]
+            https: false,
         }
     }
 
@@ -63,6 +72,22 @@ impl Builder {
     /// Listens on this port of 127.0.0.1 instead of a free one.
     pub fn port(mut self, port: u16) -> Self {
         self.port = Some(port);
+        self
+    }
+
+    /// Serves HTTPS, under a new authority whose certificate is [`Emulator::ca_certificate`].
+    #[cfg(feature = "server")]
+    pub fn https(mut self, https: bool) -> Self {
+        self.https = https;
+        self
+    }
+
+    /// Rejects unknown, read-only, mistyped and missing properties, and unknown types and versions.
+    ///
+    /// `path` is a checkout of `Azure/bicep-types-az`, its `generated` folder, or an archive of either.
+    /// An archive is read with the `tar` program, which takes seconds for each namespace and version.
+    pub fn type_data(mut self, path: impl Into<PathBuf>) -> Self {
+        self.type_data = Some(path.into());
         self
     }
 
@@ -136,7 +161,7 @@ impl Builder {
     ///
     /// # Errors
     ///
-    /// If the port cannot be bound, or the saved contents cannot be read.
+    /// If the port cannot be bound, or the saved contents or the type data cannot be read.
     pub fn start(self) -> Result<Emulator, Error> {
         Emulator::launch(self)
     }

@@ -11,6 +11,7 @@ use crate::reply::Refusal;
 use crate::server::Server;
 use crate::service::Service;
 use crate::store::Store;
+use crate::types::TypeData;
 use crate::{Builder, Error, Fault, Flow, Match, Phase, Request, json, mint};
 
 /// A running emulator. It works from synchronous and asynchronous code, and stops when dropped.
@@ -38,7 +39,8 @@ impl Emulator {
         Builder::new().start()
     }
 
-    pub(crate) fn launch(builder: Builder) -> Result<Self, Error> {
+    pub(crate) fn launch(mut builder: Builder) -> Result<Self, Error> {
+        builder.settings.types = builder.type_data.as_deref().map(TypeData::open).transpose()?;
         let store = match &builder.persist {
             Some((path, key)) => Store::open(path, key)?,
             None => Store::default(),
@@ -52,7 +54,12 @@ impl Emulator {
         let address = listener.local_addr().map_err(Error::Listen)?;
         let token = builder.settings.token.clone();
         let token = token.unwrap_or_else(|| mint::token(TENANT, CLIENT, "https://management.core.windows.net/"));
-        let service = Arc::new(Service::new(format!("http://{address}"), builder, store));
+        #[cfg(feature = "server")]
+        let https = builder.https;
+        let service = Service::new(address, builder, store);
+        #[cfg(feature = "server")]
+        let service = service.with_https(https).map_err(Error::Listen)?;
+        let service = Arc::new(service);
         let server = Server::spawn(listener, Arc::clone(&service)).map_err(Error::Listen)?;
         Ok(Self { service, token, _server: server })
     }
@@ -60,6 +67,12 @@ impl Emulator {
     /// ARM's URL, without a trailing slash.
     pub fn endpoint(&self) -> &str {
         &self.service.base
+    }
+
+    /// The certificate, as PEM, that clients must trust when the emulator serves HTTPS.
+    #[cfg(feature = "server")]
+    pub fn ca_certificate(&self) -> Option<&str> {
+        self.service.tls.as_ref().map(|tls| tls.authority.as_str())
     }
 
     /// The default subscription.
@@ -104,6 +117,16 @@ impl Emulator {
     /// The body last accepted for a resource, with the secrets that a GET leaves out.
     pub fn sent(&self, id: &str) -> Option<Value> {
         self.service.inspect(|arm| arm.store.get(&id.to_lowercase()).map(|record| record.sent.clone()))
+    }
+
+    /// The current value of a secret in a vault, given the id `{vault}/secrets/{name}`.
+    pub fn secret(&self, id: &str) -> Option<String> {
+        self.sent(id)?["properties"]["value"].as_str().map(str::to_owned)
+    }
+
+    /// The content of a blob.
+    pub fn blob(&self, account: &str, container: &str, name: &str) -> Option<Vec<u8>> {
+        self.service.inspect(|arm| crate::planes::blobs::content(arm, account, container, name))
     }
 
     /// Creates or overwrites a resource by hand, and returns it.

@@ -37,6 +37,14 @@ pub enum Error {
         /// Where the unreadable part begins.
         offset: u64,
     },
+    /// The type data cannot be used.
+    #[error("{} is not Azure's type data: {reason}", path.display())]
+    TypeData {
+        /// The folder, archive or file.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
     /// The emulated ARM refused an edit made by hand.
     #[error("the emulator answered {status} {code}: {message}")]
     Refused {

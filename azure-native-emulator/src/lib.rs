@@ -14,12 +14,16 @@ mod faults;
 mod json;
 mod kinds;
 mod mint;
+mod planes;
 mod reply;
 mod request;
 mod server;
 mod service;
 mod store;
 mod throttle;
+#[cfg(feature = "server")]
+mod tls;
+mod types;
 
 pub use builder::Builder;
 pub use emulator::Emulator;

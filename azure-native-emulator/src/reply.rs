@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 pub(crate) struct Reply {
     pub status: u16,
-    pub headers: Vec<(&'static str, String)>,
+    pub headers: Vec<(String, String)>,
     pub body: Bytes,
 }
 
@@ -19,8 +19,8 @@ impl Reply {
         Self { body, ..Self::empty(status) }.with("content-type", "application/json; charset=utf-8")
     }
 
-    pub fn with(mut self, name: &'static str, value: impl ToString) -> Self {
-        self.headers.push((name, value.to_string()));
+    pub fn with(mut self, name: &str, value: impl ToString) -> Self {
+        self.headers.push((name.to_owned(), value.to_string()));
         self
     }
 }

@@ -67,7 +67,17 @@ async fn accept(listener: TcpListener, service: Arc<Service>) {
         match listener.accept().await {
             Ok((stream, _)) => {
                 let _ = stream.set_nodelay(true);
-                tokio::spawn(serve(stream, Arc::clone(&service)));
+                let service = Arc::clone(&service);
+                #[cfg(feature = "server")]
+                if let Some(handshake) = service.tls.as_ref().map(|tls| tls.acceptor.clone()) {
+                    tokio::spawn(async move {
+                        if let Ok(stream) = handshake.accept(stream).await {
+                            serve(stream, service).await;
+                        }
+                    });
+                    continue;
+                }
+                tokio::spawn(serve(stream, service));
             }
             Err(error) => {
                 tracing::warn!(%error, "the emulator could not accept a connection");

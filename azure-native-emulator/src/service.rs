@@ -1,11 +1,14 @@
 //! The way of a request: hooks, faults, sign-in and throttling around the emulated ARM.
 
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::arm::Arm;
 use crate::builder::{Settings, TENANT};
 use crate::faults::Faults;
 use crate::mint::Seed;
+use crate::planes::{self, Plane};
 use crate::reply::{Refusal, Reply};
 use crate::request::Call;
 use crate::store::Store;
@@ -17,6 +20,9 @@ type Hook = Arc<dyn Fn(Phase, &Request) -> Flow + Send + Sync>;
 pub(crate) struct Service {
     pub base: String,
     pub settings: Settings,
+    #[cfg(feature = "server")]
+    pub tls: Option<crate::tls::Tls>,
+    tally: Mutex<BTreeMap<String, u64>>,
     store: Mutex<Store>,
     faults: Mutex<Faults>,
     throttle: Mutex<Throttle>,
@@ -30,9 +36,12 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Service {
-    pub fn new(base: String, builder: Builder, store: Store) -> Self {
+    pub fn new(address: SocketAddr, builder: Builder, store: Store) -> Self {
         Self {
-            base,
+            base: format!("http://{address}"),
+            #[cfg(feature = "server")]
+            tls: None,
+            tally: Mutex::default(),
             settings: builder.settings,
             store: Mutex::new(store),
             faults: Mutex::default(),
@@ -40,6 +49,14 @@ impl Service {
             log: Mutex::default(),
             hook: Mutex::default(),
         }
+    }
+
+    #[cfg(feature = "server")]
+    pub fn with_https(self, https: bool) -> std::io::Result<Self> {
+        if !https {
+            return Ok(self);
+        }
+        Ok(Self { base: self.base.replacen("http", "https", 1), tls: Some(crate::tls::Tls::new()?), ..self })
     }
 
     pub fn faults(&self) -> MutexGuard<'_, Faults> {
@@ -69,6 +86,9 @@ impl Service {
 
     /// Returns the answer, or nothing if the connection is to be dropped.
     pub async fn serve(self: Arc<Self>, call: Call) -> Option<Reply> {
+        if call.request.path == "/_emulator/requests" {
+            return Some(Reply::json(200, &serde_json::json!(*lock(&self.tally))));
+        }
         if !self.settings.latency.is_zero() {
             tokio::time::sleep(self.settings.latency).await;
         }
@@ -78,6 +98,7 @@ impl Service {
         let mut request = call.request;
         request.status = reply.as_ref().map_or(0, |reply| reply.status);
         tracing::trace!(?request, "the emulator served a request");
+        *lock(&self.tally).entry(format!("{} {}", request.method, request.status)).or_default() += 1;
         if self.settings.record_requests {
             self.log().push(request.clone());
         }
@@ -97,11 +118,18 @@ impl Service {
     }
 
     fn answer(&self, call: &Call) -> Option<Reply> {
-        if let Err(refusal) = self.authenticate(call) {
-            let challenge = format!("Bearer authorization_uri=\"{}/{TENANT}\"", self.base);
+        if let Some(reply) = planes::sign_in(&self.base, &self.settings, call) {
+            return Some(reply);
+        }
+        let plane = Plane::of(call);
+        // A shared access signature is checked by the account that issued it.
+        let signed = plane == Some(Plane::Blobs) && call.request.parameter("sig").is_some();
+        if !signed && let Err(refusal) = self.authenticate(call) {
+            let resource = plane.map_or("https://management.core.windows.net/", Plane::audience);
+            let challenge = format!("Bearer authorization=\"{}/{TENANT}\", resource=\"{resource}\"", self.base);
             return Some(Reply::from(refusal).with("www-authenticate", challenge));
         }
-        let (header, remaining) = match lock(&self.throttle).admit(call) {
+        let headroom = match plane.is_none().then(|| lock(&self.throttle).admit(call)).transpose() {
             Ok(headroom) => headroom,
             Err(reply) => return Some(reply),
         };
@@ -119,7 +147,7 @@ impl Service {
         match fault {
             Some(Fault::DropAfter) => None,
             Some(Fault::ErrorAfterWrite(status, code)) => Some(injected(status, code)),
-            _ => Some(reply.with(header, remaining)),
+            _ => Some(headroom.into_iter().fold(reply, |reply, (header, remaining)| reply.with(header, remaining))),
         }
     }
 
@@ -127,7 +155,10 @@ impl Service {
         let hide = fault == Some(Fault::NotFoundAfterCreate);
         let outcome = self.transact(|arm| {
             arm.fault = fault;
-            let reply = arm.serve(call);
+            let reply = match Plane::of(call) {
+                Some(plane) => plane.serve(arm, call),
+                None => arm.serve(call),
+            };
             let path = call.request.path.to_lowercase();
             if hide && arm.created {
                 self.faults().unseen.insert(path);

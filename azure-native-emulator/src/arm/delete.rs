@@ -46,7 +46,7 @@ impl Arm<'_> {
     pub(super) fn check_unused(&self, address: &Address) -> Result<(), Refusal> {
         let inside = format!("{}/", address.key);
         for record in self.subtree(address) {
-            let Some((code, users)) = kinds::of(&record.type_name).in_use else {
+            let Some((status, code, users)) = kinds::of(&record.type_name).in_use else {
                 continue;
             };
             let holds = |user: &&Arc<Record>| {
@@ -56,7 +56,8 @@ impl Arm<'_> {
                     && users.iter().any(|name| name.eq_ignore_ascii_case(&user.type_name))
             };
             if let Some(user) = self.store.referrers(&record.key()).find(holds) {
-                return Err(Refusal::bad(
+                return Err(Refusal::new(
+                    status,
                     code,
                     format!("'{}' is in use by '{}' and cannot be deleted.", record.id, user.id),
                 ));
@@ -67,6 +68,9 @@ impl Arm<'_> {
 
     /// Removes a resource and all that is under it, at once.
     pub fn erase(&mut self, address: &Address) {
+        if let (Some(erased), Some(record)) = (address.kind().erased_alone, self.store.get(&address.key).cloned()) {
+            erased(self, &record);
+        }
         for record in self.subtree(address).into_iter().rev() {
             let key = record.key();
             if let Some(erased) = kinds::of(&record.type_name).erased {

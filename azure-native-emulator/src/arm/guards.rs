@@ -52,7 +52,7 @@ impl Arm<'_> {
     }
 
     /// Refuses while the resource's family is busy, or something above it is being deleted.
-    pub(super) fn check_idle(&self, address: &Address) -> Result<(), Refusal> {
+    pub fn check_idle(&self, address: &Address) -> Result<(), Refusal> {
         let family = address.family();
         for above in address.lineage() {
             let Some(operation) = self.store.running_in(&above.key) else {

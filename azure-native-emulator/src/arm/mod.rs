@@ -105,6 +105,9 @@ impl<'a> Arm<'a> {
         if address.is_scope() {
             return Err(unknown());
         }
+        if let Some((_, command)) = address.kind().commands.iter().find(|(name, _)| name.eq_ignore_ascii_case(action)) {
+            return command(self, call, address);
+        }
         let record = self.require(address)?;
         self.check_locks(address, false)?;
         let mut actions = address.kind().actions.iter();

@@ -21,10 +21,13 @@ impl Arm<'_> {
         if let Some(record) = self.store.get(&address.key) {
             return Some(Arc::clone(record));
         }
-        let name = address.kind().born.iter().find(|name| name.eq_ignore_ascii_case(&address.name))?;
+        let name = match address.kind().born {
+            ["*"] => address.name.as_str(),
+            names => names.iter().find(|name| name.eq_ignore_ascii_case(&address.name))?,
+        };
         let parent = address.parent.as_deref()?;
         let seed = if parent.is_scope() { mint::Seed(0) } else { self.find(parent)?.seed };
-        let address = Address { name: (*name).to_owned(), ..address.clone() };
+        let address = Address { name: name.to_owned(), ..address.clone() };
         self.shape(&address, json!({}), None, seed.with(&address.key)).ok().map(Arc::new)
     }
 
@@ -71,6 +74,9 @@ impl Arm<'_> {
         self.settle_due();
         self.check_ancestors(&scope.child(&tail.segment, "any"))?;
         let kind = kinds::of(&tail.type_name);
+        if let Some(list) = kind.list {
+            return list(self, call, scope);
+        }
         let everything = tail.type_name.eq_ignore_ascii_case("Microsoft.Resources/resources");
         let large = everything || tail.type_name.eq_ignore_ascii_case(GROUP);
         let size = self.settings.page_size.saturating_mul(if large { 10 } else { 1 });
@@ -94,7 +100,7 @@ impl Arm<'_> {
             page.get(size - 1).map(|last| Cursor { after: last.key(), pause: cursor.is_none() })
         };
         if cursor.is_none() && !scope.is_scope() {
-            let born = kind.born.iter().map(|name| scope.child(&tail.segment, name));
+            let born = kind.born.iter().filter(|name| **name != "*").map(|name| scope.child(&tail.segment, name));
             page.extend(born.filter(|it| self.store.get(&it.key).is_none()).filter_map(|it| self.find(&it)));
         }
         let items = page.iter().map(|record| if everything { summary(call, record) } else { self.listed(record) });

@@ -161,7 +161,7 @@ impl Arm<'_> {
                 !(value.is_string() && SECRET_NAMES.contains(&key))
             });
         }
-        let Draft { body, claim, .. } = draft;
+        let Draft { body, claim, seed, .. } = draft;
         Ok(Record {
             id: old.map_or_else(|| self.spell_id(address), |old| old.id.clone()),
             type_name: if kind.name.is_empty() { address.type_name.clone() } else { kind.name.to_owned() },

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::inline::Omitted;
-use super::{Address, Answer, Arm, guards};
+use super::{Address, Answer, Arm, GROUP, guards};
 use crate::json;
 use crate::mint::Seed;
 use crate::reply::Refusal;
@@ -29,6 +29,9 @@ impl Arm<'_> {
 
     pub fn put_by_hand(&mut self, address: &Address, body: Value) -> Result<Value, Refusal> {
         self.check_ancestors(address)?;
+        if address.is_scope() && !address.is(GROUP) {
+            return Err(Refusal::method("PUT"));
+        }
         let record = self.save(address, body, Omitted::Kept)?;
         Ok(self.view(&record))
     }
@@ -55,6 +58,9 @@ impl Arm<'_> {
         self.check_idle(address)?;
         let old = self.find(address);
         guards::preconditions(call, address, old.as_deref())?;
+        if let Some(types) = &self.settings.types {
+            types.check(call, address, &old.as_ref().map_or(Value::Null, |old| self.view(old)))?;
+        }
         let record = self.save(address, body, omitted)?;
         self.created = old.is_none();
         Ok(self.accept_write(call, address, record))

@@ -45,7 +45,11 @@ pub(super) const KINDS: &[Kind] = &[
             "properties.vnetConfiguration.internal",
             "properties.zoneRedundant",
         ],
-        in_use: Some(("ManagedEnvironmentHasContainerApps", &["Microsoft.App/containerApps", "Microsoft.App/jobs"])),
+        in_use: Some((
+            409,
+            "ManagedEnvironmentHasContainerApps",
+            &["Microsoft.App/containerApps", "Microsoft.App/jobs"],
+        )),
         shape: environment,
         actions: &[("getAuthtoken", auth_token)],
         ..APP

@@ -1,10 +1,20 @@
 //! What each resource type does differently, as one row for each. Any other type gets [`Kind::PLAIN`].
 
 mod app;
+mod authorization;
 mod containerinstance;
+mod containerregistry;
 mod containerservice;
+mod databases;
 mod edge;
+pub(crate) mod keyvault;
+mod managedidentity;
+mod network;
+mod operationalinsights;
 mod resources;
+mod servicebus;
+pub(crate) mod storage;
+mod web;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
@@ -16,8 +26,23 @@ use crate::reply::{Envelope, Refusal};
 use crate::request::Call;
 use crate::store::Record;
 
-const TABLES: &[&[Kind]] =
-    &[app::KINDS, containerinstance::KINDS, containerservice::KINDS, edge::KINDS, resources::KINDS];
+const TABLES: &[&[Kind]] = &[
+    app::KINDS,
+    authorization::KINDS,
+    containerinstance::KINDS,
+    containerregistry::KINDS,
+    containerservice::KINDS,
+    databases::KINDS,
+    edge::KINDS,
+    keyvault::KINDS,
+    managedidentity::KINDS,
+    network::KINDS,
+    operationalinsights::KINDS,
+    resources::KINDS,
+    servicebus::KINDS,
+    storage::KINDS,
+    web::KINDS,
+];
 
 /// How the end of a write or delete is reported.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -80,6 +105,7 @@ pub(crate) struct Inline {
 
 pub(crate) type Outcome = Result<(), Refusal>;
 type Action = fn(&Arm, &Record, &Call) -> Value;
+type Handler = fn(&mut Arm, &Call, &Address) -> Answer;
 type Paths = &'static [&'static str];
 
 pub(crate) struct Kind {
@@ -113,7 +139,7 @@ pub(crate) struct Kind {
     /// The spelling in which enum values come back.
     pub spellings: &'static [(&'static str, Paths)],
     pub inline: &'static [Inline],
-    /// The names under which it exists as soon as its parent does. It cannot be deleted.
+    /// The names under which it exists as soon as its parent does, or `*` for all. It cannot be deleted.
     pub born: Paths,
     /// Whether its operations keep its parent and siblings busy.
     pub locks_parent: bool,
@@ -121,8 +147,8 @@ pub(crate) struct Kind {
     pub busy: &'static str,
     /// The error code and message for a taken name. Setting this makes its names global.
     pub name_taken: Option<(&'static str, &'static str)>,
-    /// The error code for deleting it while one of these types refers to it.
-    pub in_use: Option<(&'static str, Paths)>,
+    /// The status and error code for deleting it while one of these types refers to it.
+    pub in_use: Option<(u16, &'static str, Paths)>,
     pub valid_name: fn(&str) -> bool,
     /// Adds defaults and computed fields, or refuses.
     pub shape: fn(&mut Draft) -> Outcome,
@@ -133,10 +159,16 @@ pub(crate) struct Kind {
     pub deleting: Option<fn(&mut Arm, &Call, &Address, &Record) -> Outcome>,
     /// Runs when it goes, by cascade too.
     pub erased: Option<fn(&mut Arm, &Record)>,
+    /// Runs when it goes and its parent stays.
+    pub erased_alone: Option<fn(&mut Arm, &Record)>,
     /// Replaces the common lifecycle.
-    pub serve: Option<fn(&mut Arm, &Call, &Address) -> Answer>,
+    pub serve: Option<Handler>,
     /// The POST actions that read from it.
     pub actions: &'static [(&'static str, Action)],
+    /// The POST actions that change something.
+    pub commands: &'static [(&'static str, Handler)],
+    /// Replaces its list, for a type that is not stored as resources.
+    pub list: Option<Handler>,
 }
 
 impl Kind {
@@ -171,8 +203,11 @@ impl Kind {
         saved: None,
         deleting: None,
         erased: None,
+        erased_alone: None,
         serve: None,
         actions: &[],
+        commands: &[],
+        list: None,
     };
 
     /// A type that answers at once and reports no state.

@@ -277,6 +277,23 @@ impl Store {
         self.change(Change::Note(key.to_owned(), value.map(Arc::new)));
     }
 
+    /// The notes below `key`, with their keys.
+    pub fn notes_under(&self, key: &str) -> impl Iterator<Item = (&String, &Value)> + use<'_> {
+        self.notes.range(below(key, "")).map(|(key, note)| (key, note.as_ref()))
+    }
+
+    pub fn remove_notes_under(&mut self, key: &str) {
+        let keys: Vec<_> = self.notes_under(key).map(|(key, _)| key.clone()).collect();
+        keys.iter().for_each(|key| self.set_note(key, None));
+    }
+
+    pub fn advertise(&mut self, base: &str) {
+        let port = base.rsplit(':').next().and_then(|port| port.parse::<u16>().ok());
+        if port != self.advertised_port() {
+            self.set_note("port", port.map(Value::from));
+        }
+    }
+
     /// The port in the data-plane URLs handed out so far. Programs copy those URLs into other
     /// resources, so on another port they would see changes.
     pub fn advertised_port(&self) -> Option<u16> {
