@@ -46,16 +46,16 @@ pub(crate) struct Call {
     pub request: Request,
     pub headers: HeaderMap,
     pub bytes: Bytes,
-    /// The decoded path. ARM ignores doubled slashes.
+    /// The decoded path. ARM ignores doubled slashes, and takes `%2F` for a slash.
     pub segments: Vec<String>,
 }
 
 impl Call {
     pub fn new(parts: http::request::Parts, bytes: Bytes) -> Self {
         let path = parts.uri.path();
-        let segments = path.split('/').filter(|segment| !segment.is_empty());
+        let decoded = percent_decode_str(path).decode_utf8_lossy();
         Self {
-            segments: segments.map(|segment| percent_decode_str(segment).decode_utf8_lossy().into_owned()).collect(),
+            segments: decoded.split('/').filter(|segment| !segment.is_empty()).map(str::to_owned).collect(),
             request: Request {
                 method: parts.method.to_string(),
                 path: path.to_owned(),

@@ -34,7 +34,7 @@ impl Address {
     }
 
     pub fn parse(segments: &[String]) -> Result<(Self, Option<Tail>), Refusal> {
-        let unusable = |segment: &String| segment.contains(['/', '?', '#', '\\']) || segment.contains(char::is_control);
+        let unusable = |segment: &String| segment.contains(['?', '\\']) || segment.contains(char::is_control);
         if segments.len() > 64 || segments.iter().any(|it| unusable(it) || it == "." || it == "..") {
             return Err(Refusal::bad(
                 "InvalidResourceName",

@@ -123,7 +123,7 @@ impl Arm<'_> {
         }
         if let Some(old) = old {
             for path in kind.kept {
-                if !draft.has(path) && !json::at(&old.body, path).is_null() {
+                if (!draft.has(path) || json::at(&draft.body, path) == "") && !json::at(&old.body, path).is_null() {
                     draft.set(path, json::at(&old.body, path).clone());
                 }
             }

@@ -137,6 +137,7 @@ pub(super) const KINDS: &[Kind] = &[
 ];
 
 fn cluster(draft: &mut Draft) -> Outcome {
+    drop_empty_strings(draft);
     if draft.old.is_none() && json::items(draft.sent, "properties.agentPoolProfiles").is_empty() {
         return Err(Refusal::bad("InvalidParameter", "A new cluster needs at least one pool in agentPoolProfiles."));
     }
@@ -185,7 +186,13 @@ fn cluster(draft: &mut Draft) -> Outcome {
     Ok(())
 }
 
+/// AKS takes an empty string for no value.
+fn drop_empty_strings(draft: &mut Draft) {
+    json::retain(&mut draft.body["properties"], &|_, value| value != "");
+}
+
 fn pool(draft: &mut Draft) -> Outcome {
+    drop_empty_strings(draft);
     let version =
         draft.parent().map_or("", |cluster| json::text(&cluster.body, "properties.kubernetesVersion")).to_owned();
     let first = draft.store.of_type(POOL, draft.address.parent_key(), "").next().is_none();

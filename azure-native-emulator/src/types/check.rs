@@ -77,21 +77,6 @@ impl<'a> Checker<'a> {
                             path,
                         )
                     }
-                    // A resource can be told apart by its name, which is in the URL.
-                    None if path.is_empty() && tag == "name" => {
-                        let mut variants = shape["elements"].as_object().into_iter().flatten();
-                        let fits = |(_, variant): (_, &Value)| {
-                            self.object(
-                                &[&self.resolve(variant)["properties"], &shape["baseProperties"]],
-                                &Value::Null,
-                                map,
-                                live,
-                                path,
-                            )
-                            .is_ok()
-                        };
-                        if variants.any(fits) { Ok(()) } else { Err("it fits none of the type's variants".to_owned()) }
-                    }
                     None => Err(format!("'{}' must name one of the type's variants", join(path, tag))),
                 }
             }
@@ -107,7 +92,7 @@ impl<'a> Checker<'a> {
     fn object(&self, tables: &[&Value], others: &Value, map: &Map<String, Value>, live: &Value, path: &str) -> Verdict {
         let declared = |name: &str| tables.iter().find_map(|table| table.get(name));
         let flags = |property: &Value| property["flags"].as_u64().unwrap_or(0);
-        // The resource's name is in the URL.
+        // The name was copied in from the URL, so it is no fault of the body's if it is read-only.
         let exempt = |name: &str| path.is_empty() && name == "name";
         for (name, value) in map {
             if value.is_null() || *value == live[name] || exempt(name) {
@@ -125,7 +110,6 @@ impl<'a> Checker<'a> {
         let missing = |name: &&String| {
             declared(name).is_some_and(|property| flags(property) & (REQUIRED | READ_ONLY) == REQUIRED)
                 && map.get(*name).is_none_or(Value::is_null)
-                && !exempt(name)
         };
         match names.find(missing) {
             Some(name) if !self.partial => Err(format!("'{}' is required", join(path, name))),

@@ -9,10 +9,10 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use serde_json::Value;
 
-use crate::Error;
 use crate::arm::Address;
 use crate::reply::Refusal;
 use crate::request::Call;
+use crate::{Error, json};
 
 /// A `types.json`: an array of types that refer to each other by index.
 type File = Arc<Vec<Value>>;
@@ -55,6 +55,9 @@ impl TypeData {
         let version = call.api_version();
         let wanted = format!("{}@{version}", address.type_name);
         let paths = self.files.get(&format!("{}/{version}", address.namespace()).to_lowercase());
+        // The name is in the URL, yet it is required and can choose a variant.
+        let mut body = call.request.body.clone();
+        json::set(&mut body, "name", address.name.as_str());
         let mut verdict = None;
         for path in paths.into_iter().flatten() {
             let file =
@@ -64,7 +67,7 @@ impl TypeData {
                     && it["name"].as_str().is_some_and(|name| name.eq_ignore_ascii_case(&wanted))
             };
             for resource in file.iter().filter(named) {
-                match check::body(&file, resource, &call.request.body, live, call.method() == "PATCH") {
+                match check::body(&file, resource, &body, live, call.method() == "PATCH") {
                     Ok(()) => return Ok(()),
                     Err(problem) => verdict = Some(problem),
                 }

@@ -60,7 +60,7 @@ fn bad_requests_get_arms_errors() {
     assert_eq!(put(&format!("{GROUP}2/providers/A.B/c/d"), json!({})).error(), (404, "ResourceGroupNotFound"));
     assert_eq!(put(&id("X/a/b/c/d"), json!({})).error(), (404, "ParentResourceNotFound"));
     assert_eq!(put(&id("X/a/b"), json!([])).error(), (400, "InvalidRequestContent"));
-    assert_eq!(put(&id("X/a/b%2Fc"), json!({})).error(), (400, "InvalidResourceName"));
+    assert_eq!(put(&id("X/a/b%3Fc"), json!({})).error(), (400, "InvalidResourceName"));
     assert_eq!(put(GROUP, json!({})).error(), (400, "LocationRequired"));
     assert_eq!(put(GROUP, json!({"location": "uksouth"})).error(), (409, "InvalidResourceGroupLocation"));
     assert_eq!(azure.get("/subscriptions/other").error(), (404, "SubscriptionNotFound"));
@@ -69,6 +69,13 @@ fn bad_requests_get_arms_errors() {
     assert_eq!(azure.send("DELETE", &id("X/a/b"), Value::Null).status, 204);
     assert_eq!(azure.get(SUBSCRIPTION).body["tenantId"], azure.tenant_id());
     assert_eq!(azure.ids().len(), 1);
+}
+
+#[test]
+fn an_encoded_slash_is_a_slash() {
+    let azure = Azure::new();
+    azure.deploy(&id("X/things/t"), json!({}));
+    assert_eq!(azure.deploy(&id("X/things/t%2Fparts%2Fp%231"), json!({}))["id"], id("X/things/t/parts/p#1"));
 }
 
 #[test]

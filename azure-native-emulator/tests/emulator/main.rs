@@ -5,5 +5,6 @@ mod faults;
 mod lifecycle;
 mod persistence;
 mod planes;
+mod recordings;
 mod services;
 mod validation;

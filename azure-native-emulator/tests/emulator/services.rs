@@ -88,6 +88,18 @@ fn an_image_changes_in_place_and_an_operating_system_does_not() {
 }
 
 #[test]
+fn a_cluster_takes_an_empty_string_for_no_value() {
+    let (azure, aks) = (Azure::new(), id("ContainerService/managedClusters/aks"));
+    let mut body = cluster(json!([{"name": "system", "orchestratorVersion": ""}]));
+    body["properties"]["nodeResourceGroup"] = "".into();
+    for _ in 0..2 {
+        let live = azure.deploy(&aks, body.clone());
+        assert_eq!(live["properties"]["nodeResourceGroup"], "MC_rg_aks_westeurope");
+        assert_eq!(live["properties"]["agentPoolProfiles"][0]["orchestratorVersion"], "1.33");
+    }
+}
+
+#[test]
 fn a_container_app_refuses_its_own_get_without_secret_values() {
     let (azure, environment, app) = (Azure::new(), id("App/managedEnvironments/env"), id("App/containerApps/api"));
     let domain = azure.deploy(&environment, located(json!({})))["properties"]["defaultDomain"].clone();
