@@ -29,6 +29,8 @@ pub(crate) enum Scope {
     },
     /// Any id, with or without its leading slash; `/` is the tenant.
     Id(Value),
+    /// A resource given by the further segments of its id, as the cluster of an extension is.
+    Under(Box<Scope>, Vec<Value>),
 }
 
 /// The text of a part of an address; `None` while it is unknown.
@@ -62,6 +64,13 @@ impl Scope {
             Self::Subscription(id) => subscription(id)?,
             Self::Group { subscription: id, name } => {
                 subscription(id)?.zip(segment(name)?).map(|(above, name)| format!("{above}/resourceGroups/{name}"))
+            }
+            Self::Under(outer, segments) => {
+                let segments: Option<Vec<_>> = segments.iter().map(segment).collect::<Result<_, _>>()?;
+                outer
+                    .prefix(default_subscription)?
+                    .zip(segments)
+                    .map(|(above, own)| format!("{above}/{}", own.join("/")))
             }
             Self::Id(id) => match text(id)?.as_deref().map(|id| id.trim_matches('/')) {
                 None => None,

@@ -1,0 +1,56 @@
+//! The options in a macro's own attribute, such as `#[args(envelope, variant_of(A))]`.
+
+use proc_macro2::{Span, TokenStream};
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
+use syn::{Error, Expr, ExprLit, Ident, Lit, LitStr, Meta, Result, Token};
+
+/// Options that have not been taken yet.
+pub(crate) struct Options(Vec<Meta>);
+
+pub(crate) fn string(meta: &Meta) -> Result<LitStr> {
+    match &meta.require_name_value()?.value {
+        Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => Ok(text.clone()),
+        other => Err(Error::new_spanned(other, "expected a string")),
+    }
+}
+
+impl Options {
+    pub(crate) fn parse(tokens: TokenStream) -> Result<Self> {
+        Ok(Self(Punctuated::<Meta, Token![,]>::parse_terminated.parse2(tokens)?.into_iter().collect()))
+    }
+
+    fn take(&mut self, name: &str) -> Option<Meta> {
+        self.0.iter().position(|meta| meta.path().is_ident(name)).map(|at| self.0.remove(at))
+    }
+
+    fn require(&mut self, name: &str) -> Result<Meta> {
+        self.take(name).ok_or_else(|| Error::new(Span::call_site(), format!("the option `{name} = ..` is missing")))
+    }
+
+    pub(crate) fn flag(&mut self, name: &str) -> Result<bool> {
+        Ok(self.take(name).map(|meta| meta.require_path_only().cloned()).transpose()?.is_some())
+    }
+
+    pub(crate) fn string(&mut self, name: &str) -> Result<LitStr> {
+        string(&self.require(name)?)
+    }
+
+    pub(crate) fn type_name(&mut self, name: &str) -> Result<String> {
+        match &self.require(name)?.require_name_value()?.value {
+            Expr::Path(path) => Ok(path.path.require_ident()?.to_string()),
+            other => Err(Error::new_spanned(other, "expected the name of a type")),
+        }
+    }
+
+    pub(crate) fn type_names(&mut self, name: &str) -> Result<Vec<String>> {
+        let Some(meta) = self.take(name) else { return Ok(Vec::new()) };
+        let names = meta.require_list()?.parse_args_with(Punctuated::<Ident, Token![,]>::parse_terminated)?;
+        Ok(names.iter().map(Ident::to_string).collect())
+    }
+
+    /// Refuses whatever is left.
+    pub(crate) fn finish(self) -> Result<()> {
+        self.0.first().map_or(Ok(()), |meta| Err(Error::new_spanned(meta.path(), "unknown or repeated option")))
+    }
+}
