@@ -4,7 +4,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::{Host, Position, Url};
 
 use super::{ArmError, Result};
-use crate::model::{ApiVersion, check_segment};
+use crate::model::{ApiVersion, check_existing_segment};
 
 /// Everything but the punctuation that ARM's names commonly hold and that means nothing in a URL.
 const ESCAPED: &AsciiSet =
@@ -63,7 +63,7 @@ impl Endpoint {
         let segments = path.strip_prefix('/').ok_or_else(|| refuse("it does not start with /".into()))?;
         let mut text = self.as_str().to_owned();
         for segment in segments.split('/') {
-            check_segment(segment).map_err(|error| refuse(error.to_string()))?;
+            check_existing_segment(segment).map_err(|error| refuse(error.to_string()))?;
             text.push('/');
             text.extend(utf8_percent_encode(segment, ESCAPED));
         }
@@ -113,12 +113,12 @@ mod tests {
     #[test]
     fn names_are_encoded_and_cannot_leave_their_segment() {
         let version = ApiVersion::new("2025-01-01");
-        let url = endpoint().url("/groups/é (1);a=b&c+", &version, &[("$filter".into(), "a eq 'b&c'".into())]);
+        let url = endpoint().url("/groups/é (1);a=b&c+#", &version, &[("$filter".into(), "a eq 'b&c'".into())]);
         assert_eq!(
             url.unwrap().as_str(),
-            "https://arm.test/groups/%C3%A9%20(1)%3Ba%3Db%26c%2B?api-version=2025-01-01&$filter=a%20eq%20%27b%26c%27"
+            "https://arm.test/groups/%C3%A9%20(1)%3Ba%3Db%26c%2B%23?api-version=2025-01-01&$filter=a%20eq%20%27b%26c%27"
         );
-        for path in ["/a/../b", "/a/%2e%2e/b", "/a?b", "/a#b", "//other.test/a", "a", "/a\\b", "/a/"] {
+        for path in ["/a/../b", "/a/%2e%2e/b", "/a?b", "//other.test/a", "a", "/a\\b", "/a/"] {
             assert!(endpoint().url(path, &version, &[]).is_err(), "{path}");
         }
     }

@@ -38,7 +38,8 @@ impl Default for Tuning {
     }
 }
 
-/// Asked immediately before every attempt at a write. An error stops the write, and is its message.
+/// Asked immediately before every attempt at a write, and now and then while the write waits. An
+/// error stops the write, and is its message.
 pub(crate) type Gate = Arc<dyn Fn() -> Result<(), String> + Send + Sync>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

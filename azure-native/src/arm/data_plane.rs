@@ -62,7 +62,7 @@ impl Client {
     }
 
     /// The audience of tokens for `url`, provided that it is a host that may have one.
-    fn data_audience(&self, service: Service, url: &Url) -> Result<String> {
+    pub(super) fn data_audience(&self, service: Service, url: &Url) -> Result<String> {
         let cloud = &self.shared.connection.cloud;
         let (name, suffixes, audience) = match service {
             Service::KeyVault => ("vault", vec![cloud.vault_suffix.clone()], format!("https://{}", cloud.vault_suffix)),
@@ -78,8 +78,9 @@ impl Client {
         let host = url.host_str().unwrap_or_default();
         // A cloud that states no suffix has no such hosts.
         let under = |suffix: &String| !host.ends_with('.') && host.ends_with(&format!(".{suffix}"));
-        // An emulator's token is worth nothing elsewhere, and a real one must not go to an emulator.
-        if if is_loopback(url) { cloud.endpoint.is_loopback() } else { suffixes.iter().any(under) } {
+        // An emulator's token must not go to Azure, nor Azure's to an emulator.
+        let trusted = if cloud.endpoint.is_loopback() { is_loopback(url) } else { suffixes.iter().any(under) };
+        if trusted {
             Ok(audience)
         } else {
             Err(ArmError::setup(format!("{host} is not a {name} of this cloud, so it gets no token"))

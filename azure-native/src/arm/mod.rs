@@ -16,6 +16,8 @@ mod response;
 mod retry;
 mod send;
 mod sign_in;
+#[cfg(test)]
+mod tests;
 mod transport;
 
 pub(crate) use client::{Client, Gate, Method, Started, Tuning, Write};

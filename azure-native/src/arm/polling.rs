@@ -178,10 +178,10 @@ impl Watch<'_> {
             let response = match self.poll(&url).await {
                 Ok(Some(response)) => response,
                 Ok(None) => return Ok(Ending::Unusable),
-                // Here an HTTP error is the operation's own, unless it is about us or outlasted the retries.
+                // Here an HTTP error is the operation's own, unless it is a proxy's, is about us or outlasted the retries.
                 Err(error)
-                    if error.kind() == Kind::Status
-                        && !matches!(error.status(), Some(300..=399 | 401 | 407 | 408 | 429 | 502..)) =>
+                    if error.kind() == Kind::Status && error.code().is_some()
+                        && !matches!(error.status(), Some(300..=399 | 401 | 407 | 408 | 429 | 500..)) =>
                 {
                     return Err(error.with_kind(Kind::OperationFailed));
                 }

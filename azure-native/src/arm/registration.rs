@@ -87,7 +87,7 @@ fn missing_namespace(error: &ArmError, id: &ResourceId) -> String {
             && text.split('.').all(|part| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric()))
     };
     let targets = error.details().iter().filter_map(|detail| detail.target.as_deref());
-    let quoted = error.message().split('\'').skip(1).step_by(2);
+    let quoted = error.message().split('\'');
     let own = id.arm_type();
     targets.chain(quoted).find(is_namespace).or(own.split('/').next()).unwrap_or_default().to_owned()
 }

@@ -7,6 +7,7 @@ use time::OffsetDateTime;
 use time::format_description::well_known::Rfc2822;
 
 use super::{ArmError, Json, Result};
+use crate::model::MAX_DEPTH;
 
 /// It has no `Debug`: bodies hold secrets, and headers hold signed URLs.
 pub(crate) struct Response {
@@ -19,6 +20,14 @@ pub(super) fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)
 }
 
+fn fits(json: &Json, levels: usize) -> bool {
+    match json {
+        Json::Array(items) => levels > 0 && items.iter().all(|item| fits(item, levels - 1)),
+        Json::Object(fields) => levels > 0 && fields.values().all(|field| fits(field, levels - 1)),
+        _ => true,
+    }
+}
+
 impl Response {
     /// A header's value, unless it is empty.
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
@@ -28,19 +37,20 @@ impl Response {
     /// The body, or `None` if it is empty or `null`. The content type is ignored, as providers omit it.
     ///
     /// # Errors
-    /// If the body is not JSON, or is nested more than 128 deep.
+    /// If the body is not JSON, or is nested too deeply for state to hold.
     pub(crate) fn json(&self) -> Result<Option<Json>> {
         let body = without_bom(&self.body).trim_ascii();
         if body.is_empty() {
             return Ok(None);
         }
+        let too_deep =
+            || ArmError::protocol(format!("the response is nested more than {MAX_DEPTH} levels deep")).answered(self);
         match serde_json::from_slice(body) {
             Ok(Json::Null) => Ok(None),
-            Ok(json) => Ok(Some(json)),
+            Ok(json) if fits(&json, MAX_DEPTH) => Ok(Some(json)),
+            Ok(_) => Err(too_deep()),
+            Err(error) if error.to_string().starts_with("recursion limit") => Err(too_deep()),
             // A syntax error gives a position, and none of the body.
-            Err(error) if error.to_string().starts_with("recursion limit") => {
-                Err(ArmError::protocol("the response is nested more than 128 levels deep").answered(self))
-            }
             Err(error) => Err(ArmError::protocol(format!("the response is not JSON ({error})"))
                 .answered(self)
                 .with_help("check that the endpoint is Azure's, and that no proxy answers in its place")),

@@ -17,6 +17,7 @@ use super::{ArmError, Client, Gate, Json, Result, lock};
 const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 /// How long after a role was granted a refusal may be due to its not having applied yet.
 const GRANT_DELAY: Duration = Duration::from_secs(600);
+const GATE_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(super) struct Request {
     pub(super) method: reqwest::Method,
@@ -53,6 +54,24 @@ impl Request {
         Ok(self)
     }
 
+    fn ask_gate(&self) -> Result<()> {
+        self.gate.as_ref().map_or(Ok(()), |gate| gate().map_err(|why| ArmError::new(Kind::Gated, why)))
+    }
+
+    /// Waits, but gives up soon after the gate closes: an interrupted run must not sit out its queue.
+    async fn unless_gated<T>(&self, wait: impl Future<Output = T>) -> Result<T> {
+        if self.gate.is_none() {
+            return Ok(wait.await);
+        }
+        let mut wait = std::pin::pin!(wait);
+        loop {
+            match tokio::time::timeout(GATE_INTERVAL, &mut wait).await {
+                Ok(value) => return Ok(value),
+                Err(_) => self.ask_gate()?,
+            }
+        }
+    }
+
     /// Whose buckets pay for this.
     fn account(&self) -> String {
         match self.audience {
@@ -71,7 +90,7 @@ pub(super) fn secret_header(value: &str) -> Result<HeaderValue> {
 }
 
 /// One failed attempt.
-struct Failure {
+pub(super) struct Failure {
     error: ArmError,
     retry_after: Option<Duration>,
     /// The token that was refused, if that was the cause.
@@ -117,8 +136,10 @@ impl Client {
                         ?wait,
                         "retrying"
                     );
-                    tokio::time::sleep(wait).await;
-                    continue;
+                    match request.unless_gated(tokio::time::sleep(wait)).await {
+                        Ok(()) => continue,
+                        Err(error) => error,
+                    }
                 }
             };
             return Err(error.landed(landed).during(&request.label));
@@ -139,9 +160,10 @@ impl Client {
         lock(&self.shared.last_grant).is_some_and(|at| at.elapsed() < GRANT_DELAY)
     }
 
-    async fn attempt(&self, request: &Request) -> Result<Response, Failure> {
+    pub(super) async fn attempt(&self, request: &Request) -> Result<Response, Failure> {
         let connection = &self.shared.connection;
-        let permit = self.shared.pacer.admit(&request.account(), Traffic::of(&request.method)).await;
+        let permit =
+            request.unless_gated(self.shared.pacer.admit(&request.account(), Traffic::of(&request.method))).await?;
         // After the wait, which a token may not outlast.
         let token = connection.tokens.get(self.audience(request)).await?.token;
         let mut outgoing = reqwest::Request::new(request.method.clone(), request.url.clone());
@@ -158,9 +180,7 @@ impl Client {
             outgoing.headers_mut().insert(CONTENT_LENGTH, request.body.as_ref().map_or(0, |body| body.len()).into());
         }
         *outgoing.body_mut() = request.body.clone().map(Into::into);
-        if let Some(gate) = &request.gate {
-            gate().map_err(|why| ArmError::new(Kind::Gated, why))?;
-        }
+        request.ask_gate()?;
 
         let started = Instant::now();
         let response = connection.transport.exchange(outgoing).await?;

@@ -53,8 +53,7 @@ impl Transport {
 
     fn build(&self, secure: bool) -> Result<reqwest::Client> {
         let failed = |error: &dyn Error| ArmError::setup(format!("can't set up TLS: {}", causes(error)));
-        // A configuration of our own leaves the process's default provider to the user's program.
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let provider = crypto();
         let tls = rustls::ClientConfig::builder_with_provider(provider.clone())
             .with_safe_default_protocol_versions()
             .map_err(|error| failed(&error))?;
@@ -159,6 +158,15 @@ impl HttpClient for Transport {
         let pool = self.pool(request.url()).map_err(|error| azure_core::Error::new(ErrorKind::Other, error))?;
         pool.execute_request(request).await
     }
+}
+
+/// Passed to each configuration, which leaves the process's default provider to the user's program.
+#[allow(
+    deprecated,
+    reason = "ring has no post-quantum key exchange, but the alternative nearly doubles the build time"
+)]
+pub(super) fn crypto() -> Arc<rustls::crypto::CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
 }
 
 fn network_error(origin: &str, error: reqwest::Error) -> ArmError {

@@ -43,6 +43,12 @@ pub(crate) fn check_segment(name: &str) -> Result<(), IdError> {
     Err(IdError::Segment { name: name.to_owned(), why })
 }
 
+/// As [`check_segment`], for a name that Azure may have chosen: App Service puts `#` in the names of
+/// certificates. The client percent-encodes it.
+pub(crate) fn check_existing_segment(name: &str) -> Result<(), IdError> {
+    check_segment(&name.replace('#', "_")).or_else(|_| check_segment(name))
+}
+
 /// The id of a subscription, a group or a resource at any scope. It is not percent-encoded.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -63,7 +69,7 @@ impl ResourceId {
         if !pairs || !rooted {
             return Err(shape());
         }
-        segments.iter().try_for_each(|segment| check_segment(segment))?;
+        segments.iter().try_for_each(|segment| check_existing_segment(segment))?;
         let id = Self::unchecked(text);
         if id.ends_in_namespace() { Err(shape()) } else { Ok(id) }
     }

@@ -8,7 +8,7 @@ mod text;
 mod value;
 
 pub(crate) use environment::Environment;
-pub(crate) use id::{IdError, ResourceId, check_segment};
+pub(crate) use id::{IdError, ResourceId, check_existing_segment, check_segment};
 pub(crate) use names::{ApiVersion, Location, Urn};
 pub(crate) use path::{PathError, PropertyPath, Segment};
 pub(crate) use text::{nearest, printable};

@@ -85,6 +85,15 @@ fn from_pem(pem: &[u8]) -> Result<Bundle, String> {
     Ok((key, CertificateDer::pem_slice_iter(pem).flatten().map(|der| der.to_vec()).collect()))
 }
 
+#[cfg(feature = "pkcs12")]
+fn from_pkcs12(der: &[u8], password: &str) -> Result<Bundle, String> {
+    let archive = p12_keystore::Pkcs12Archive::from_pkcs12(der, password)
+        .map_err(|error| format!("it does not open as PKCS#12 ({error}); check ARM_CLIENT_CERTIFICATE_PASSWORD"))?;
+    let key = archive.keys.first().ok_or("it holds no private key")?.key.as_der().to_vec();
+    Ok((PrivateKeyDer::Pkcs8(key.into()), archive.certs.iter().map(|bag| bag.cert.as_der().to_vec()).collect()))
+}
+
+#[cfg(not(feature = "pkcs12"))]
 fn from_pkcs12(_: &[u8], _: &str) -> Result<Bundle, String> {
     Err("PKCS#12 needs azure-native's cargo feature `pkcs12`; enable that, or convert the file with \
          `openssl pkcs12 -in FILE.pfx -out FILE.pem -nodes`"
