@@ -10,6 +10,8 @@ mod output;
 mod plan;
 mod program;
 mod project;
+#[cfg(test)]
+mod replay;
 mod rules;
 #[rustfmt::skip]
 mod services;

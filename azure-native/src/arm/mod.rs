@@ -17,7 +17,7 @@ mod retry;
 mod send;
 mod sign_in;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod transport;
 
 pub(crate) use client::{Client, Gate, Method, Started, Tuning, Write};

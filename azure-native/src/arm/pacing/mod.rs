@@ -173,13 +173,13 @@ impl Bucket {
         if self.limit != Limit::Shown {
             (self.limit, self.level, self.rate) = (Limit::Shown, at_least, self.rate.min(self.documented_rate));
         } else if self.level < at_least {
-            // Only while requests wait for the model can it learn that the server refills faster.
-            let waiting = self.level < self.reserve() + 1.0 && self.reserve() >= 1.0;
-            let fastest = if waiting { 100.0 * self.documented_rate } else { self.rate.max(self.documented_rate) };
-            (self.level, self.rate) = (at_least, (self.rate * 1.1).min(fastest));
-        } else if self.level > at_most {
-            (self.level, self.rate) = (at_most, (self.rate * 0.9).max(self.rate.min(self.documented_rate)));
+            (self.level, self.rate) = (at_least, (self.rate * 1.1).min(self.documented_rate));
+        } else {
+            self.level = self.level.min(at_most);
         }
+        // After a burst the bounds count many requests twice. A debt would leave the server idle,
+        // with no answer on its way to correct it.
+        self.level = self.level.max(0.0);
     }
 
     fn pause(&mut self, pause: Duration, now: Instant) {

@@ -99,7 +99,7 @@ fn a_thousand_writes_run_at_arms_limit_without_a_429() {
 
 #[test]
 fn another_refill_rate_is_learnt() {
-    assert_within(Setting { refill: 40.0, ..ARM }, 1.2, 0);
+    assert_within(Setting { refill: 40.0, ..ARM }, 1.1, 0);
     assert_within(Setting { refill: 3.0, ..ARM }, 1.1, 0);
     assert_within(Setting { size: 800.0, start: 800.0, refill: 1.0, ..ARM }, 1.1, 2);
 }

@@ -2,7 +2,7 @@
 
 mod operations;
 mod requests;
-mod server;
+pub(crate) mod server;
 mod sign_in;
 
 use std::sync::Arc;

@@ -9,60 +9,59 @@ use hyper::body::Incoming;
 use hyper_util::rt::TokioIo;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use serde_json::Value as Json;
 use tokio::io::{AsyncRead, AsyncWrite};
 
-use crate::arm::Json;
-
 #[derive(Clone)]
-pub(super) struct Reply {
+pub(crate) struct Reply {
     status: u16,
-    headers: Vec<(&'static str, String)>,
+    headers: Vec<(String, String)>,
     body: Vec<u8>,
 }
 
 impl Reply {
-    pub(super) fn new(status: u16) -> Self {
+    pub(crate) fn new(status: u16) -> Self {
         Self { status, headers: Vec::new(), body: Vec::new() }
     }
 
     /// Closes the connection instead of answering.
-    pub(super) fn hang_up() -> Self {
+    pub(crate) fn hang_up() -> Self {
         Self::new(0)
     }
 
-    pub(super) fn json(self, body: Json) -> Self {
+    pub(crate) fn json(self, body: Json) -> Self {
         self.text(body.to_string())
     }
 
-    pub(super) fn text(self, body: impl Into<Vec<u8>>) -> Self {
+    pub(crate) fn text(self, body: impl Into<Vec<u8>>) -> Self {
         Self { body: body.into(), ..self }
     }
 
-    pub(super) fn header(mut self, name: &'static str, value: impl Into<String>) -> Self {
-        self.headers.push((name, value.into()));
+    pub(crate) fn header(mut self, name: &str, value: impl Into<String>) -> Self {
+        self.headers.push((name.into(), value.into()));
         self
     }
 }
 
 #[derive(Clone)]
-pub(super) struct Seen {
-    pub(super) method: String,
+pub(crate) struct Seen {
+    pub(crate) method: String,
     /// Path and query.
-    pub(super) target: String,
-    pub(super) headers: hyper::HeaderMap,
-    pub(super) body: String,
+    pub(crate) target: String,
+    pub(crate) headers: hyper::HeaderMap,
+    pub(crate) body: String,
 }
 
 impl Seen {
-    pub(super) fn path(&self) -> &str {
+    pub(crate) fn path(&self) -> &str {
         self.target.split('?').next().unwrap()
     }
 
-    pub(super) fn header(&self, name: &str) -> &str {
+    pub(crate) fn header(&self, name: &str) -> &str {
         self.headers.get(name).map_or("", |value| value.to_str().unwrap())
     }
 
-    pub(super) fn form(&self) -> HashMap<String, String> {
+    pub(crate) fn form(&self) -> HashMap<String, String> {
         url::form_urlencoded::parse(self.body.as_bytes()).into_owned().collect()
     }
 }
@@ -70,21 +69,21 @@ impl Seen {
 type Handler = Arc<dyn Fn(Seen) -> Reply + Send + Sync>;
 
 /// It runs until the test's runtime ends.
-pub(super) struct Server {
-    pub(super) url: String,
-    pub(super) port: u16,
+pub(crate) struct Server {
+    pub(crate) url: String,
+    pub(crate) port: u16,
     seen: Arc<Mutex<Vec<Seen>>>,
 }
 
 impl Server {
     /// Gives these replies in order, and the last one ever after.
-    pub(super) fn script(replies: impl IntoIterator<Item = Reply>) -> Self {
+    pub(crate) fn script(replies: impl IntoIterator<Item = Reply>) -> Self {
         let replies: Vec<_> = replies.into_iter().collect();
         Self::start(false, move |_, count| replies[count.min(replies.len() - 1)].clone())
     }
 
     /// `answer` is also told how many requests came before.
-    pub(super) fn start(tls: bool, answer: impl Fn(&Seen, usize) -> Reply + Send + Sync + 'static) -> Self {
+    pub(crate) fn start(tls: bool, answer: impl Fn(&Seen, usize) -> Reply + Send + Sync + 'static) -> Self {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
         let listener = tokio::net::TcpListener::from_std(listener).unwrap();
@@ -115,12 +114,12 @@ impl Server {
         Self { url: format!("{}://127.0.0.1:{port}", if tls { "https" } else { "http" }), port, seen }
     }
 
-    pub(super) fn seen(&self) -> Vec<Seen> {
+    pub(crate) fn seen(&self) -> Vec<Seen> {
         self.seen.lock().unwrap().clone()
     }
 
     /// Each request as its method and last segment, such as `PUT t`, joined by commas.
-    pub(super) fn story(&self) -> String {
+    pub(crate) fn story(&self) -> String {
         let line = |seen: &Seen| format!("{} {}", seen.method, seen.path().rsplit('/').next().unwrap());
         self.seen().iter().map(line).collect::<Vec<_>>().join(", ")
     }
@@ -148,7 +147,7 @@ async fn serve(stream: impl AsyncRead + AsyncWrite + Unpin, handler: Handler) {
             let (method, target) = (head.method.to_string(), head.uri.to_string());
             let reply = handler(Seen { method, target, headers: head.headers, body });
             let response = hyper::Response::builder().status(reply.status);
-            let response = reply.headers.iter().fold(response, |response, (name, value)| response.header(*name, value));
+            let response = reply.headers.iter().fold(response, |response, (name, value)| response.header(name, value));
             // Status 0 is invalid, and an error makes hyper close the connection.
             response.body(Full::new(Bytes::from(reply.body))).map_err(|_| "hung up")
         }

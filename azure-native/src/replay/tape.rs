@@ -1,0 +1,58 @@
+//! Serves recorded exchanges on loopback.
+
+use serde_json::Value as Json;
+
+use super::recording::{Address, Exchange};
+use crate::arm::tests::server::{Reply, Seen};
+
+/// What is answered to a request that was never recorded. No client retries it or takes it for absence.
+pub(super) const UNRECORDED: u16 = 418;
+
+/// A stretch of a recording. Each URL gives its recorded answers in order.
+#[derive(Default)]
+pub(super) struct Tape {
+    exchanges: Vec<(Address, Exchange)>,
+    pub(super) played: Vec<bool>,
+    pub(super) unrecorded: Vec<Address>,
+}
+
+impl Tape {
+    pub(super) fn new(exchanges: &[Exchange]) -> Self {
+        let exchanges: Vec<_> = exchanges.iter().map(|exchange| (exchange.address(), exchange.clone())).collect();
+        Self { played: vec![false; exchanges.len()], exchanges, unrecorded: Vec::new() }
+    }
+
+    /// The next recorded answer to this request.
+    pub(super) fn play(&mut self, seen: &Seen) -> Option<Reply> {
+        let wanted = Address::of(&seen.target);
+        let fits = |index: &usize| self.exchanges[*index].0 == wanted && self.exchanges[*index].1.method == seen.method;
+        let fitting: Vec<_> = (0..self.exchanges.len()).filter(fits).collect();
+        // A recorder that did not retry an error leaves no reason to think that it would have passed.
+        let lasting = fitting.last().filter(|index| self.exchanges[**index].1.status >= 400);
+        let index = *fitting.iter().find(|index| !self.played[**index]).or(lasting)?;
+        self.played[index] = true;
+        Some(reply(&self.exchanges[index].1, seen))
+    }
+
+    pub(super) fn miss(&mut self, seen: &Seen) -> Reply {
+        self.unrecorded.push(Address::of(&seen.target));
+        Reply::new(UNRECORDED)
+    }
+}
+
+/// A recorded response, with ARM's host turned into ours and its waits cut a thousandfold.
+pub(super) fn reply(exchange: &Exchange, seen: &Seen) -> Reply {
+    let here = format!("http://{}", seen.header("host"));
+    let moved = |url: &str| {
+        url.replace("https://management.azure.com:443", &here).replace("https://management.azure.com", &here)
+    };
+    let mut body = exchange.response.clone();
+    if let Some(Json::String(link)) = body.get_mut("nextLink") {
+        *link = moved(link);
+    }
+    let reply = Reply::new(exchange.status).text(if body.is_null() { String::new() } else { body.to_string() });
+    exchange.headers.iter().fold(reply, |reply, (name, value)| match &**name {
+        "retry-after" => reply.header("retry-after-ms", value),
+        _ => reply.header(name, moved(value)),
+    })
+}
