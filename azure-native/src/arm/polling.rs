@@ -180,7 +180,8 @@ impl Watch<'_> {
                 Ok(None) => return Ok(Ending::Unusable),
                 // Here an HTTP error is the operation's own, unless it is a proxy's, is about us or outlasted the retries.
                 Err(error)
-                    if error.kind() == Kind::Status && error.code().is_some()
+                    if error.kind() == Kind::Status
+                        && error.code().is_some()
                         && !matches!(error.status(), Some(300..=399 | 401 | 407 | 408 | 429 | 500..)) =>
                 {
                     return Err(error.with_kind(Kind::OperationFailed));

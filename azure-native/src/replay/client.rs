@@ -11,7 +11,10 @@ use crate::arm::tests::server::Server;
 use crate::arm::{ArmError, Client, Connection, Method, Started, Tuning, Write};
 use crate::model::{ApiVersion, Environment, ResourceId};
 
-const EXCLUDED: &[(&str, &str)] = &[];
+const EXCLUDED: &[(&str, &str)] = &[
+    ("Microsoft.App/containerApps.update-1", "the recorder dropped the 202 that gave the URL of its one poll"),
+    ("Microsoft.KeyVault/vaults.list-2", "the recorder put its own host in nextLink, which the client must refuse"),
+];
 
 #[tokio::test]
 #[ignore = "needs the recorded traffic"]
@@ -112,6 +115,7 @@ impl Player {
         match (result, exchange.refusal()) {
             (Ok(Some(body)), None) if body == exchange.response => Ok("reads"),
             (Ok(None), Some(_)) if exchange.status == 404 => Ok("absences"),
+            (Err(error), Some(refusal)) if error.is_not_found() => keeps(&error, &refusal).map(|()| "absences"),
             (Err(error), Some(refusal)) if exchange.status != 404 => keeps(&error, &refusal).map(|()| "refusals"),
             (result, expected) => Err(format!("expected {expected:?}, got {result:?}")),
         }
@@ -179,10 +183,10 @@ impl Player {
             }
             // The client must not guess an ending, and its last question must be the right one.
             (Err(error), _) if error.status() == Some(UNRECORDED) && !error.is_operation_failed() => {
-                let next = recorded
-                    .link("azure-asyncoperation")
-                    .or(recorded.link("location"))
-                    .filter(|_| expected == Outcome::LeftRunning);
+                // Each 202 may move the `Location`.
+                let moved =
+                    window.iter().rev().filter(|poll| poll.status == 202).find_map(|poll| poll.link("location"));
+                let next = recorded.link("azure-asyncoperation").or(moved).or(recorded.link("location"));
                 let asked = |url| tape.unrecorded.iter().all(|asked| asked.has_path_of(url));
                 match expected {
                     Outcome::LeftRunning if asked(next.as_ref().unwrap_or(&address)) => {

@@ -121,9 +121,14 @@ async fn each_form_of_failure_keeps_its_code() {
 #[tokio::test]
 async fn an_unreadable_status_is_not_a_failure() {
     for header in [ASYNC, "location"] {
-        for reply in
-            [Reply::new(500), Reply::new(503), Reply::hang_up(), refusal(401, "Expired"), Reply::new(418).text("a proxy"), Reply::new(200).text("<p>")]
-        {
+        for reply in [
+            Reply::new(500),
+            Reply::new(503),
+            Reply::hang_up(),
+            refusal(401, "Expired"),
+            Reply::new(418).text("a proxy"),
+            Reply::new(200).text("<p>"),
+        ] {
             let error = run(Method::Put, vec![accepted(header), reply]).await.0.unwrap_err();
             assert!(!error.is_operation_failed() && !error.is_operation_lost() && error.may_have_landed(), "{error}");
         }
