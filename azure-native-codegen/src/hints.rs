@@ -109,7 +109,7 @@ impl<'a> Learner<'a> {
                 hint.fields.values_mut().for_each(|field| field.float = None);
             }
         }
-        if let Some(output) = node.body {
+        if let Some(output) = item.variant.as_ref().and_then(|_| file.resource(&item.arm_type)?.body).or(node.body) {
             let outputs = resource.map(|resource| &resource.outputs).or(function.map(|function| &function.outputs));
             let properties = file.properties(output, item.variant.as_deref());
             self.object(file, &root_key(item, Side::Response), &properties, Side::Response, outputs);
@@ -181,7 +181,13 @@ impl<'a> Learner<'a> {
                 };
                 let lifted = children().filter(is_lifted).count();
                 flatten = match (wire == "properties", find(theirs, wire).is_some()) {
-                    (true, false) => true,
+                    // Pulumi has a few envelopes under another name.
+                    (true, false) => {
+                        lifted > 0
+                            || !theirs
+                                .values()
+                                .any(|field| field.types == [base_name(&node.name, side) + side.suffix()])
+                    }
                     (true, true) => within.is_empty() && lifted > 0 && node.properties.contains_key("properties"),
                     (false, false) => lifted * 2 > children().count(),
                     (false, true) => false,

@@ -43,6 +43,11 @@ impl Overlay {
         self.joins.get(service).and_then(|joins| joins.get(name)).cloned().unwrap_or_default()
     }
 
+    /// The scope that all of a service's extension types share, if there is one.
+    pub(crate) fn extension_scope(&self, service: &str, scopes: u8) -> Option<String> {
+        self.join(service, "*").scope.filter(|_| scopes == crate::data::scope::EXTENSION)
+    }
+
     pub(crate) fn is_handwritten(&self, service: &str, name: &str) -> bool {
         self.extras.get(service).is_some_and(|extras| extras.replaces.iter().any(|replaced| replaced == name))
     }

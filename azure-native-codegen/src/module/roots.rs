@@ -18,6 +18,8 @@ impl Lowering<'_> {
         };
         let lacks = || Error::malformed(&file.path, format!("it lacks the type {} of {}", item.arm_type, item.name));
         let (node, output) = node.and_then(|node| Some((node, node.body?))).ok_or_else(lacks)?;
+        // An action on one variant, such as listing a site's settings, answers with that variant.
+        let output = item.variant.as_ref().and_then(|_| file.resource(&item.arm_type)?.body).unwrap_or(output);
         let is_resource = matches!(item.role, Role::Resource { .. });
         let own = if node.kind == Kind::Resource {
             file.properties(output, item.variant.as_deref())
@@ -40,7 +42,7 @@ impl Lowering<'_> {
         for part in parts.iter_mut().filter(|_| is_resource) {
             // A name can be generated, unless Azure has a list of them.
             let is_listed = own.get("name").is_some_and(|name| !file.literals(name.target).0.is_empty());
-            part.required &= Some(&part.name) != own_name.as_ref() || is_listed;
+            part.required &= Some(&part.name) != own_name.as_ref() || is_listed || part.name == "subscription_id";
         }
         let fields = join_address(parts, fields);
         let name = self.service.beside_prelude(&title);
@@ -122,6 +124,7 @@ impl Lowering<'_> {
 fn address_fields(item: &Item, file: &File, own: &Properties) -> Vec<Field> {
     let part = |arg: &str| Field { required: true, ..Field::new(case::snake(arg), Place::Address, Type::String) };
     let mut fields: Vec<Field> = Vec::new();
+    let in_names = item.names.iter().any(|segment| segment.arg.as_deref() == Some("subscriptionId"));
     for arg in item.address_args() {
         let mut field = part(arg);
         let segment = item.names.iter().find(|segment| segment.arg.as_deref() == Some(arg));
@@ -140,7 +143,7 @@ fn address_fields(item: &Item, file: &File, own: &Properties) -> Vec<Field> {
             fields.push(field);
         }
     }
-    if item.takes_subscription && item.scope.contains("{subscriptionId}") {
+    if item.takes_subscription && !in_names && item.scope.contains("{subscriptionId}") {
         fields.push(Field { required: false, ..part("subscriptionId") });
     }
     fields

@@ -2,6 +2,7 @@
 
 use super::Planner;
 use super::address::{parse_names, scope_by_args, scope_by_rule};
+use super::resources::MISFIT;
 use crate::case;
 use crate::catalog::{Item, Role, Segment};
 use crate::data::scope;
@@ -15,6 +16,12 @@ impl Planner<'_> {
                 let resource = name.strip_prefix("get").filter(|resource| module.resources.contains_key(*resource));
                 let items = self.plan.catalog.services.get_mut(service).map(|service| service.items.as_mut_slice());
                 let owner = items.into_iter().flatten().find(|item| Some(item.name.as_str()) == resource);
+                let refused =
+                    self.plan.absences.iter().find(|it| it.service == *service && Some(it.name.as_str()) == resource);
+                if let Some(reason) = refused.map(|it| it.reason.clone()).filter(|it| it == MISFIT) {
+                    self.leave_out(service, name, reason);
+                    continue;
+                }
                 if let Some(owner) = owner {
                     let is_action = function.action.is_some() || self.overlay.join(service, name).action.is_some();
                     owner.role = Role::Resource { lookup: !is_action };
@@ -56,6 +63,7 @@ impl Planner<'_> {
         let mut item = self.function(name.to_owned(), role, (arm_type, version), Some(&args));
         item.names = join.names.as_deref().map_or(item.names, parse_names);
         item.scope = join.scope.unwrap_or(item.scope);
+        item.variant = join.variant;
         Ok(item)
     }
 
@@ -126,7 +134,7 @@ impl Planner<'_> {
             let service = self.service_for(arm_type);
             let name = self.name_by_rule(&service, "get", release, None);
             if let Some(picked) = self.pick((&service, &name), versions, |_| true) {
-                let item = self.item_by_rule(name, Role::Lookup, picked, None);
+                let item = self.item_by_rule((&service, name), Role::Lookup, picked, None);
                 self.add(&service, item);
             }
         }

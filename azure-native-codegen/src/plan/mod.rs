@@ -44,7 +44,9 @@ pub(crate) fn plan(index: &Index, pulumi: &Modules, overlay: &Overlay, lock: &Lo
     for (service, name) in
         overlay.joins.iter().flat_map(|(service, joins)| joins.keys().map(move |name| (service, name)))
     {
-        if !pulumi.get(service).is_some_and(|it| it.resources.contains_key(name) || it.functions.contains_key(name)) {
+        if name != "*"
+            && !pulumi.get(service).is_some_and(|it| it.resources.contains_key(name) || it.functions.contains_key(name))
+        {
             return Err(Error::Refused(format!("the overlay joins {service}.{name}, which Pulumi does not have")));
         }
     }

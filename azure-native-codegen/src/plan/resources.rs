@@ -11,6 +11,8 @@ use crate::hints::base_name;
 use crate::index::{Release, Versions, newest};
 use crate::pulumi;
 
+pub(super) const MISFIT: &str = "The nearest type in the type data has other parts in its id.";
+
 fn is_writable(release: &Release, variant: Option<&String>) -> bool {
     release.writable != 0 && variant.is_none_or(|variant| release.variants.contains_key(variant))
 }
@@ -19,6 +21,17 @@ fn is_writable(release: &Release, variant: Option<&String>) -> bool {
 fn namesake(versions: &Versions<Release>, name: &str) -> Option<String> {
     let mut variants = versions.values().rev().flat_map(|release| &release.variants);
     variants.find(|(_, type_name)| type_name.eq_ignore_ascii_case(name)).map(|(value, _)| value.clone())
+}
+
+/// Refuses a join whose id takes other arguments than Pulumi's: it would write to, and delete, some other resource.
+fn check_fit(item: &Item, resource: &pulumi::Resource, lookup: Option<&pulumi::Function>) -> Result<(), String> {
+    const NOT_IN_ID: [&str; 6] =
+        ["expand", "format", "top", "subscriptionId", "proxyApiVersion", "managementGroupsNamespace"];
+    let ours = item.address_args();
+    let foreign = ours.iter().copied().filter(|arg| *arg != "subscriptionId" && !resource.args.contains_key(*arg));
+    let theirs = lookup.into_iter().flat_map(|lookup| &lookup.args).filter(|arg| resource.args.contains_key(*arg));
+    let unused = theirs.map(String::as_str).filter(|arg| !ours.contains(arg) && !NOT_IN_ID.contains(arg));
+    if foreign.chain(unused).next().is_some() { Err(MISFIT.to_owned()) } else { Ok(()) }
 }
 
 /// Where variants differ by name, each one is a singleton.
@@ -71,13 +84,14 @@ impl Planner<'_> {
         args.retain(|arg| !is_name(arg));
         // The type data allows every scope for some types that Pulumi has at the subscription alone.
         let at_subscription = release.writable & scope::SUBSCRIPTION != 0 && !name.contains("Tenant");
-        let scope = join.scope.unwrap_or_else(|| match scope_by_args(name, &args, release.writable) {
+        let given = join.scope.or_else(|| self.overlay.extension_scope(service, release.writable));
+        let scope = given.unwrap_or_else(|| match scope_by_args(name, &args, release.writable) {
             any if any == "{scope}" && !args.contains(&"scope") && at_subscription => {
                 scope_by_rule(scope::SUBSCRIPTION)
             }
             scope => scope,
         });
-        Ok(Item {
+        let item = Item {
             name: name.to_owned(),
             role: Role::Resource { lookup: lookup.is_some() || release.readable != 0 },
             arm_type: release.spelling.clone(),
@@ -88,7 +102,9 @@ impl Planner<'_> {
             takes_subscription: resource.scope_args.iter().any(|arg| arg == "subscriptionId"),
             scope,
             names,
-        })
+        };
+        check_fit(&item, resource, lookup)?;
+        Ok(item)
     }
 
     pub(super) fn name_other_resources(&mut self) {
@@ -108,7 +124,7 @@ impl Planner<'_> {
                 let picked = self.pick((&service, &name), versions, |release| is_writable(release, variant.as_ref()));
                 if let Some((version, release)) = picked {
                     let role = Role::Resource { lookup: release.readable != 0 };
-                    let item = self.item_by_rule(name, role, (version, release), variant);
+                    let item = self.item_by_rule((&service, name), role, (version, release), variant);
                     self.add(&service, item);
                 }
             }
@@ -123,7 +139,7 @@ impl Planner<'_> {
 
     pub(super) fn item_by_rule(
         &self,
-        name: String,
+        (service, name): (&str, String),
         role: Role,
         (version, release): (&String, &Release),
         variant: Option<String>,
@@ -138,7 +154,7 @@ impl Planner<'_> {
             version: version.clone(),
             variant,
             type_arg: None,
-            scope: scope_by_rule(scopes),
+            scope: self.overlay.extension_scope(service, scopes).unwrap_or_else(|| scope_by_rule(scopes)),
             names,
             takes_subscription: false,
             manual_location: false,
@@ -193,8 +209,9 @@ impl Item {
     /// Whether this item can address resources of a type.
     pub(crate) fn reaches(&self, arm_type: &str) -> bool {
         let is_sibling = || match (self.arm_type.rsplit_once('/'), arm_type.rsplit_once('/')) {
-            (Some((ours, _)), Some((theirs, last))) => {
-                ours.eq_ignore_ascii_case(theirs) && last.chars().all(|c| c.is_ascii_uppercase())
+            (Some((ours, own)), Some((theirs, last))) => {
+                let is_acronym = last.chars().all(|c| c.is_ascii_uppercase());
+                ours.eq_ignore_ascii_case(theirs) && (is_acronym || case::words(own).last() == case::words(last).last())
             }
             _ => false,
         };

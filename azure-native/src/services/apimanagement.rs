@@ -998,49 +998,27 @@ pub struct GetGatewayArgs {
     #[required] #[address] #[limits(min = 1, max = 80)] gateway_id: String,
 }
 
-/// A `Microsoft.ApiManagement/service/apis`, at API version `2024-05-01`.
+/// A `Microsoft.ApiManagement/service/gateways/apis`, at API version `2024-05-01`.
 ///
-/// - Required: `resource_group_name`, `service_name`, `path`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `api_id`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/apis>
+/// - Required: `resource_group_name`, `service_name`, `gateway_id`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `gateway_id`, `api_id`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/gateways/apis>
 ///
 /// ```no_run
 /// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
 /// GatewayApiEntityTag::new(&ctx, "example", GatewayApiEntityTagArgs::new()
 ///     .resource_group_name("...")
 ///     .service_name("...")
-///     .path("..."));
+///     .gateway_id("..."));
 /// # }
 /// ```
-#[resource(args = GatewayApiEntityTagArgs, response = GetGatewayApiEntityTagResult, kind = "Microsoft.ApiManagement/service/apis", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{api_id}")]
+#[resource(args = GatewayApiEntityTagArgs, response = GetGatewayApiEntityTagState, kind = "Microsoft.ApiManagement/service/gateways/apis", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{gateway_id}/{api_id}")]
 pub struct GatewayApiEntityTag {
     id: Option<String>,
     name: Option<String>,
     r#type: Option<String>,
-    #[properties] api_revision: Option<String>,
-    #[properties] api_revision_description: Option<String>,
-    #[properties] api_type: Option<String>,
-    #[properties] api_version: Option<String>,
-    #[properties] api_version_description: Option<String>,
-    #[properties] api_version_set: Option<ApiVersionSetContractDetailsResponse>,
-    #[properties] api_version_set_id: Option<String>,
-    #[properties] authentication_settings: Option<AuthenticationSettingsContractResponse>,
-    #[properties] contact: Option<ApiContactInformationResponse>,
-    #[properties] description: Option<String>,
-    #[properties] display_name: Option<String>,
-    #[properties] is_current: Option<bool>,
-    #[properties] is_online: Option<bool>,
-    #[properties] license: Option<ApiLicenseInformationResponse>,
-    #[properties] path: Option<String>,
-    #[properties] protocols: Vec<String>,
     #[properties] provisioning_state: Option<String>,
-    #[properties] service_url: Option<String>,
-    #[properties] source_api_id: Option<String>,
-    #[properties] subscription_key_parameter_names: Option<SubscriptionKeyParameterNamesContractResponse>,
-    #[properties] subscription_required: Option<bool>,
-    #[properties] terms_of_service_url: Option<String>,
-    #[properties] #[wire = "type"] properties_type: Option<String>,
     azure_api_version: Option<String>,
 }
 
@@ -1048,43 +1026,9 @@ pub struct GatewayApiEntityTag {
 pub struct GatewayApiEntityTagArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
-    #[address] #[limits(min = 1, max = 256, pattern = "^[^*#&+:<>?]+$")] api_id: String,
-    #[properties] #[limits(min = 1, max = 100)] api_revision: String,
-    #[properties] #[limits(max = 256)] api_revision_description: String,
-    #[properties] api_type: GatewayApiEntityTagApiType,
-    #[properties] #[limits(max = 100)] api_version: String,
-    #[properties] #[limits(max = 256)] api_version_description: String,
-    #[properties] api_version_set: ApiVersionSetContractDetailsArgs,
-    #[properties] api_version_set_id: String,
-    #[properties] authentication_settings: AuthenticationSettingsContractArgs,
-    #[properties] contact: ApiContactInformationArgs,
-    #[properties] description: String,
-    #[properties] #[limits(min = 1, max = 300)] display_name: String,
-    #[properties] format: GatewayApiEntityTagFormat,
-    #[properties] is_current: bool,
-    #[properties] license: ApiLicenseInformationArgs,
-    #[required] #[properties] #[limits(max = 400)] path: String,
-    #[properties] protocols: Vec<GatewayApiEntityTagProtocols>,
-    #[properties] #[limits(max = 2000)] service_url: String,
-    #[properties] source_api_id: String,
-    #[properties] subscription_key_parameter_names: SubscriptionKeyParameterNamesContractArgs,
-    #[properties] subscription_required: bool,
-    #[properties] terms_of_service_url: String,
-    #[properties] translate_required_query_parameters: GatewayApiEntityTagTranslateRequiredQueryParameters,
-    #[properties] r#type: GatewayApiEntityTagType,
-    #[properties] value: String,
-    #[properties] wsdl_selector: ApiCreateOrUpdatePropertiesWsdlSelectorArgs,
-}
-
-#[lookup(kind = "Microsoft.ApiManagement/service/apis", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{api_id}")]
-pub fn get_gateway_api_entity_tag(args: GetGatewayApiEntityTagArgs) -> GetGatewayApiEntityTagResult;
-
-#[args]
-pub struct GetGatewayApiEntityTagArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] #[limits(min = 1, max = 256, pattern = "^[^*#&+:<>?]+$")] api_id: String,
+    #[required] #[address] gateway_id: String,
+    #[address] #[limits(min = 1, max = 80)] api_id: String,
+    #[properties] provisioning_state: ProvisioningState,
 }
 
 /// A `Microsoft.ApiManagement/service/schemas`, at API version `2024-05-01`.
@@ -1187,36 +1131,26 @@ pub struct GetGroupArgs {
     #[required] #[address] #[limits(min = 1, max = 256)] group_id: String,
 }
 
-/// A `Microsoft.ApiManagement/service/users`, at API version `2024-05-01`.
+/// A `Microsoft.ApiManagement/service/groups/users`, at API version `2024-05-01`.
 ///
-/// - Required: `resource_group_name`, `service_name`, `email`, `first_name`, `last_name`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `user_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/users>
+/// - Required: `resource_group_name`, `service_name`, `group_id`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `group_id`, `user_id`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/groups/users>
 ///
 /// ```no_run
 /// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
 /// GroupUser::new(&ctx, "example", GroupUserArgs::new()
 ///     .resource_group_name("...")
 ///     .service_name("...")
-///     .email("...")
-///     .first_name("...")
-///     .last_name("..."));
+///     .group_id("..."));
 /// # }
 /// ```
-#[resource(args = GroupUserArgs, response = GetGroupUserResult, kind = "Microsoft.ApiManagement/service/users", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{user_name}")]
+#[resource(args = GroupUserArgs, response = GetGroupUserState, kind = "Microsoft.ApiManagement/service/groups/users", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{group_id}/{user_id}")]
 pub struct GroupUser {
     id: Option<String>,
     name: Option<String>,
     r#type: Option<String>,
-    #[properties] email: Option<String>,
-    #[properties] first_name: Option<String>,
-    #[properties] groups: Vec<GroupContractPropertiesResponse>,
-    #[properties] identities: Vec<UserIdentityContractResponse>,
-    #[properties] last_name: Option<String>,
-    #[properties] note: Option<String>,
-    #[properties] registration_date: Option<String>,
-    #[properties] state: Option<String>,
     azure_api_version: Option<String>,
 }
 
@@ -1224,27 +1158,8 @@ pub struct GroupUser {
 pub struct GroupUserArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
-    #[address] #[limits(min = 1, max = 80)] user_name: String,
-    #[properties] app_type: GroupUserAppType,
-    #[properties] confirmation: GroupUserConfirmation,
-    #[required] #[properties] #[limits(min = 1, max = 254)] email: String,
-    #[required] #[properties] #[limits(min = 1, max = 100)] first_name: String,
-    #[properties] identities: Vec<UserIdentityContractArgs>,
-    #[required] #[properties] #[limits(min = 1, max = 100)] last_name: String,
-    #[properties] note: String,
-    #[properties] password: String,
-    #[properties] state: GroupUserState,
-}
-
-#[lookup(kind = "Microsoft.ApiManagement/service/users", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{user_name}")]
-pub fn get_group_user(args: GetGroupUserArgs) -> GetGroupUserResult;
-
-#[args]
-pub struct GetGroupUserArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] #[limits(min = 1, max = 80)] user_name: String,
+    #[required] #[address] group_id: String,
+    #[address] #[limits(min = 1, max = 80)] user_id: String,
 }
 
 /// A `Microsoft.ApiManagement/service/identityProviders`, at API version `2024-05-01`.
@@ -1615,49 +1530,26 @@ pub struct GetProductArgs {
     #[required] #[address] #[limits(min = 1, max = 256)] product_id: String,
 }
 
-/// A `Microsoft.ApiManagement/service/apis`, at API version `2024-05-01`.
+/// A `Microsoft.ApiManagement/service/products/apis`, at API version `2024-05-01`.
 ///
-/// - Required: `resource_group_name`, `service_name`, `path`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `api_id`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/apis>
+/// - Required: `resource_group_name`, `service_name`, `product_id`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `product_id`, `api_id`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/products/apis>
 ///
 /// ```no_run
 /// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
 /// ProductApi::new(&ctx, "example", ProductApiArgs::new()
 ///     .resource_group_name("...")
 ///     .service_name("...")
-///     .path("..."));
+///     .product_id("..."));
 /// # }
 /// ```
-#[resource(args = ProductApiArgs, response = GetProductApiResult, kind = "Microsoft.ApiManagement/service/apis", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{api_id}")]
+#[resource(args = ProductApiArgs, response = GetProductApiState, kind = "Microsoft.ApiManagement/service/products/apis", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{product_id}/{api_id}")]
 pub struct ProductApi {
     id: Option<String>,
     name: Option<String>,
     r#type: Option<String>,
-    #[properties] api_revision: Option<String>,
-    #[properties] api_revision_description: Option<String>,
-    #[properties] api_type: Option<String>,
-    #[properties] api_version: Option<String>,
-    #[properties] api_version_description: Option<String>,
-    #[properties] api_version_set: Option<ApiVersionSetContractDetailsResponse>,
-    #[properties] api_version_set_id: Option<String>,
-    #[properties] authentication_settings: Option<AuthenticationSettingsContractResponse>,
-    #[properties] contact: Option<ApiContactInformationResponse>,
-    #[properties] description: Option<String>,
-    #[properties] display_name: Option<String>,
-    #[properties] is_current: Option<bool>,
-    #[properties] is_online: Option<bool>,
-    #[properties] license: Option<ApiLicenseInformationResponse>,
-    #[properties] path: Option<String>,
-    #[properties] protocols: Vec<String>,
-    #[properties] provisioning_state: Option<String>,
-    #[properties] service_url: Option<String>,
-    #[properties] source_api_id: Option<String>,
-    #[properties] subscription_key_parameter_names: Option<SubscriptionKeyParameterNamesContractResponse>,
-    #[properties] subscription_required: Option<bool>,
-    #[properties] terms_of_service_url: Option<String>,
-    #[properties] #[wire = "type"] properties_type: Option<String>,
     azure_api_version: Option<String>,
 }
 
@@ -1665,43 +1557,8 @@ pub struct ProductApi {
 pub struct ProductApiArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
+    #[required] #[address] product_id: String,
     #[address] #[limits(min = 1, max = 256, pattern = "^[^*#&+:<>?]+$")] api_id: String,
-    #[properties] #[limits(min = 1, max = 100)] api_revision: String,
-    #[properties] #[limits(max = 256)] api_revision_description: String,
-    #[properties] api_type: ProductApiApiType,
-    #[properties] #[limits(max = 100)] api_version: String,
-    #[properties] #[limits(max = 256)] api_version_description: String,
-    #[properties] api_version_set: ApiVersionSetContractDetailsArgs,
-    #[properties] api_version_set_id: String,
-    #[properties] authentication_settings: AuthenticationSettingsContractArgs,
-    #[properties] contact: ApiContactInformationArgs,
-    #[properties] description: String,
-    #[properties] #[limits(min = 1, max = 300)] display_name: String,
-    #[properties] format: ProductApiFormat,
-    #[properties] is_current: bool,
-    #[properties] license: ApiLicenseInformationArgs,
-    #[required] #[properties] #[limits(max = 400)] path: String,
-    #[properties] protocols: Vec<ProductApiProtocols>,
-    #[properties] #[limits(max = 2000)] service_url: String,
-    #[properties] source_api_id: String,
-    #[properties] subscription_key_parameter_names: SubscriptionKeyParameterNamesContractArgs,
-    #[properties] subscription_required: bool,
-    #[properties] terms_of_service_url: String,
-    #[properties] translate_required_query_parameters: ProductApiTranslateRequiredQueryParameters,
-    #[properties] r#type: ProductApiType,
-    #[properties] value: String,
-    #[properties] wsdl_selector: ApiCreateOrUpdatePropertiesWsdlSelectorArgs,
-}
-
-#[lookup(kind = "Microsoft.ApiManagement/service/apis", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{api_id}")]
-pub fn get_product_api(args: GetProductApiArgs) -> GetProductApiResult;
-
-#[args]
-pub struct GetProductApiArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] #[limits(min = 1, max = 256, pattern = "^[^*#&+:<>?]+$")] api_id: String,
 }
 
 /// A `Microsoft.ApiManagement/service/schemas`, at API version `2024-05-01`.
@@ -2688,23 +2545,22 @@ pub struct GetGraphQLApiResolverArgs {
     #[required] #[address] #[limits(min = 1, max = 80)] resolver_id: String,
 }
 
-/// A `Microsoft.ApiManagement/service/workspaces/policies`, at API version `2024-05-01`.
+/// A `Microsoft.ApiManagement/service/policies`, at API version `2024-05-01`.
 ///
-/// - Required: `resource_group_name`, `service_name`, `policy_id`, `value`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `policy_id`, `format`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/workspaces/policies>
+/// - Required: `resource_group_name`, `service_name`, `value`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `policy_id`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/policies>
 ///
 /// ```no_run
 /// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
 /// Policy::new(&ctx, "example", PolicyArgs::new()
 ///     .resource_group_name("...")
 ///     .service_name("...")
-///     .policy_id("...")
 ///     .value("..."));
 /// # }
 /// ```
-#[resource(args = PolicyArgs, response = GetPolicyResult, kind = "Microsoft.ApiManagement/service/workspaces/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{policy_id}/{format}")]
+#[resource(args = PolicyArgs, response = GetPolicyResult, kind = "Microsoft.ApiManagement/service/policies", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{policy_id}")]
 pub struct Policy {
     id: Option<String>,
     name: Option<String>,
@@ -2718,41 +2574,38 @@ pub struct Policy {
 pub struct PolicyArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
-    #[required] #[address] policy_id: String,
-    #[address] #[default = "policy"] format: String,
-    #[properties] #[wire = "format"] properties_format: PolicyContentFormat,
+    #[address] #[default = "policy"] policy_id: String,
+    #[properties] format: PolicyContentFormat,
     #[required] #[properties] value: String,
 }
 
-#[lookup(kind = "Microsoft.ApiManagement/service/workspaces/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{policy_id}/{format}")]
+#[lookup(kind = "Microsoft.ApiManagement/service/policies", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{policy_id}")]
 pub fn get_policy(args: GetPolicyArgs) -> GetPolicyResult;
 
 #[args]
 pub struct GetPolicyArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
-    #[required] #[address] policy_id: String,
-    #[address] #[default = "policy"] format: String,
+    #[address] #[default = "policy"] policy_id: String,
 }
 
-/// A `Microsoft.ApiManagement/service/workspaces/policyFragments`, at API version `2024-05-01`.
+/// A `Microsoft.ApiManagement/service/policyFragments`, at API version `2024-05-01`.
 ///
-/// - Required: `resource_group_name`, `service_name`, `id`, `value`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `id`, `format`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/workspaces/policyfragments>
+/// - Required: `resource_group_name`, `service_name`, `value`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `id`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/policyfragments>
 ///
 /// ```no_run
 /// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
 /// PolicyFragment::new(&ctx, "example", PolicyFragmentArgs::new()
 ///     .resource_group_name("...")
 ///     .service_name("...")
-///     .id("...")
 ///     .value("..."));
 /// # }
 /// ```
-#[resource(args = PolicyFragmentArgs, response = GetPolicyFragmentResult, kind = "Microsoft.ApiManagement/service/workspaces/policyFragments", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{id}/{format}")]
+#[resource(args = PolicyFragmentArgs, response = GetPolicyFragmentResult, kind = "Microsoft.ApiManagement/service/policyFragments", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{id}")]
 pub struct PolicyFragment {
     id: Option<String>,
     name: Option<String>,
@@ -2768,23 +2621,21 @@ pub struct PolicyFragment {
 pub struct PolicyFragmentArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
-    #[required] #[address] id: String,
-    #[address] #[limits(min = 1, max = 80, pattern = "(^[\\w]+$)|(^[\\w][\\w\\-]+[\\w]$)")] format: String,
+    #[address] #[limits(min = 1, max = 80, pattern = "(^[\\w]+$)|(^[\\w][\\w\\-]+[\\w]$)")] id: String,
     #[properties] #[limits(max = 1000)] description: String,
-    #[properties] #[wire = "format"] properties_format: PolicyFragmentContentFormat,
+    #[properties] format: PolicyFragmentContentFormat,
     #[required] #[properties] value: String,
 }
 
-#[lookup(kind = "Microsoft.ApiManagement/service/workspaces/policyFragments", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{id}/{format}")]
+#[lookup(kind = "Microsoft.ApiManagement/service/policyFragments", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{id}")]
 pub fn get_policy_fragment(args: GetPolicyFragmentArgs) -> GetPolicyFragmentResult;
 
 #[args]
 pub struct GetPolicyFragmentArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
-    #[required] #[address] id: String,
-    #[required] #[address] #[limits(min = 1, max = 80, pattern = "(^[\\w]+$)|(^[\\w][\\w\\-]+[\\w]$)")] format: String,
+    #[required] #[address] #[limits(min = 1, max = 80, pattern = "(^[\\w]+$)|(^[\\w][\\w\\-]+[\\w]$)")] id: String,
 }
 
 /// A `Microsoft.ApiManagement/service/products/apiLinks`, at API version `2024-05-01`.
@@ -3694,7 +3545,7 @@ pub struct GetWorkspaceNamedValueArgs {
 /// A `Microsoft.ApiManagement/service/workspaces/policyFragments`, at API version `2024-05-01`.
 ///
 /// - Required: `resource_group_name`, `service_name`, `workspace_id`, `value`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `workspace_id`, `format`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `workspace_id`, `id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/workspaces/policyfragments>
 ///
 /// ```no_run
@@ -3707,7 +3558,7 @@ pub struct GetWorkspaceNamedValueArgs {
 /// # }
 /// ```
 #[resource(args = WorkspacePolicyFragmentArgs, response = GetWorkspacePolicyFragmentResult, kind = "Microsoft.ApiManagement/service/workspaces/policyFragments", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{format}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{id}")]
 pub struct WorkspacePolicyFragment {
     id: Option<String>,
     name: Option<String>,
@@ -3724,14 +3575,14 @@ pub struct WorkspacePolicyFragmentArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
     #[required] #[address] workspace_id: String,
-    #[address] #[limits(min = 1, max = 80, pattern = "(^[\\w]+$)|(^[\\w][\\w\\-]+[\\w]$)")] format: String,
+    #[address] #[limits(min = 1, max = 80, pattern = "(^[\\w]+$)|(^[\\w][\\w\\-]+[\\w]$)")] id: String,
     #[properties] #[limits(max = 1000)] description: String,
-    #[properties] #[wire = "format"] properties_format: PolicyFragmentContentFormat,
+    #[properties] format: PolicyFragmentContentFormat,
     #[required] #[properties] value: String,
 }
 
 #[lookup(kind = "Microsoft.ApiManagement/service/workspaces/policyFragments", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{format}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{id}")]
 pub fn get_workspace_policy_fragment(args: GetWorkspacePolicyFragmentArgs) -> GetWorkspacePolicyFragmentResult;
 
 #[args]
@@ -3739,7 +3590,7 @@ pub struct GetWorkspacePolicyFragmentArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
     #[required] #[address] workspace_id: String,
-    #[required] #[address] #[limits(min = 1, max = 80, pattern = "(^[\\w]+$)|(^[\\w][\\w\\-]+[\\w]$)")] format: String,
+    #[required] #[address] #[limits(min = 1, max = 80, pattern = "(^[\\w]+$)|(^[\\w][\\w\\-]+[\\w]$)")] id: String,
 }
 
 /// A `Microsoft.ApiManagement/service/workspaces/products`, at API version `2024-05-01`.
@@ -4020,24 +3871,23 @@ pub struct GetApiIssueCommentArgs {
     #[required] #[address] #[limits(min = 1, max = 256, pattern = "^[^*#&+:<>?]+$")] comment_id: String,
 }
 
-/// A `Microsoft.ApiManagement/service/workspaces/apis/policies`, at API version `2024-05-01`.
+/// A `Microsoft.ApiManagement/service/apis/policies`, at API version `2024-05-01`.
 ///
-/// - Required: `resource_group_name`, `service_name`, `policy_id`, `api_id`, `value`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `policy_id`, `api_id`, `format`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/workspaces/apis/policies>
+/// - Required: `resource_group_name`, `service_name`, `api_id`, `value`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `api_id`, `policy_id`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/apis/policies>
 ///
 /// ```no_run
 /// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
 /// ApiPolicy::new(&ctx, "example", ApiPolicyArgs::new()
 ///     .resource_group_name("...")
 ///     .service_name("...")
-///     .policy_id("...")
 ///     .api_id("...")
 ///     .value("..."));
 /// # }
 /// ```
-#[resource(args = ApiPolicyArgs, response = GetApiPolicyResult, kind = "Microsoft.ApiManagement/service/workspaces/apis/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{policy_id}/{api_id}/{format}")]
+#[resource(args = ApiPolicyArgs, response = GetApiPolicyResult, kind = "Microsoft.ApiManagement/service/apis/policies", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{api_id}/{policy_id}")]
 pub struct ApiPolicy {
     id: Option<String>,
     name: Option<String>,
@@ -4051,24 +3901,22 @@ pub struct ApiPolicy {
 pub struct ApiPolicyArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
-    #[required] #[address] policy_id: String,
     #[required] #[address] api_id: String,
-    #[address] #[default = "policy"] format: String,
-    #[properties] #[wire = "format"] properties_format: PolicyContentFormat,
+    #[address] #[default = "policy"] policy_id: String,
+    #[properties] format: PolicyContentFormat,
     #[required] #[properties] value: String,
 }
 
-#[lookup(kind = "Microsoft.ApiManagement/service/workspaces/apis/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{policy_id}/{api_id}/{format}")]
+#[lookup(kind = "Microsoft.ApiManagement/service/apis/policies", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{api_id}/{policy_id}")]
 pub fn get_api_policy(args: GetApiPolicyArgs) -> GetApiPolicyResult;
 
 #[args]
 pub struct GetApiPolicyArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
-    #[required] #[address] policy_id: String,
     #[required] #[address] api_id: String,
-    #[address] #[default = "policy"] format: String,
+    #[address] #[default = "policy"] policy_id: String,
 }
 
 /// A `Microsoft.ApiManagement/service/authorizationProviders/authorizations/accessPolicies`, at API version `2024-05-01`.
@@ -4126,7 +3974,7 @@ pub struct GetAuthorizationAccessPolicyArgs {
 /// A `Microsoft.ApiManagement/service/apis/resolvers/policies`, at API version `2024-05-01`.
 ///
 /// - Required: `resource_group_name`, `service_name`, `api_id`, `resolver_id`, `value`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `api_id`, `resolver_id`, `format`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `api_id`, `resolver_id`, `policy_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/apis/resolvers/policies>
 ///
 /// ```no_run
@@ -4140,7 +3988,7 @@ pub struct GetAuthorizationAccessPolicyArgs {
 /// # }
 /// ```
 #[resource(args = GraphQLApiResolverPolicyArgs, response = GetGraphQLApiResolverPolicyResult, kind = "Microsoft.ApiManagement/service/apis/resolvers/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{api_id}/{resolver_id}/{format}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{api_id}/{resolver_id}/{policy_id}")]
 pub struct GraphQLApiResolverPolicy {
     id: Option<String>,
     name: Option<String>,
@@ -4156,13 +4004,13 @@ pub struct GraphQLApiResolverPolicyArgs {
     #[required] #[address] service_name: String,
     #[required] #[address] api_id: String,
     #[required] #[address] resolver_id: String,
-    #[address] #[default = "policy"] format: String,
-    #[properties] #[wire = "format"] properties_format: PolicyContentFormat,
+    #[address] #[default = "policy"] policy_id: String,
+    #[properties] format: PolicyContentFormat,
     #[required] #[properties] value: String,
 }
 
 #[lookup(kind = "Microsoft.ApiManagement/service/apis/resolvers/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{api_id}/{resolver_id}/{format}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{api_id}/{resolver_id}/{policy_id}")]
 pub fn get_graph_ql_api_resolver_policy(args: GetGraphQLApiResolverPolicyArgs) -> GetGraphQLApiResolverPolicyResult;
 
 #[args]
@@ -4171,27 +4019,26 @@ pub struct GetGraphQLApiResolverPolicyArgs {
     #[required] #[address] service_name: String,
     #[required] #[address] api_id: String,
     #[required] #[address] resolver_id: String,
-    #[address] #[default = "policy"] format: String,
+    #[address] #[default = "policy"] policy_id: String,
 }
 
-/// A `Microsoft.ApiManagement/service/workspaces/products/policies`, at API version `2024-05-01`.
+/// A `Microsoft.ApiManagement/service/products/policies`, at API version `2024-05-01`.
 ///
-/// - Required: `resource_group_name`, `service_name`, `policy_id`, `product_id`, `value`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `policy_id`, `product_id`, `format`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/workspaces/products/policies>
+/// - Required: `resource_group_name`, `service_name`, `product_id`, `value`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `product_id`, `policy_id`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/products/policies>
 ///
 /// ```no_run
 /// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
 /// ProductPolicy::new(&ctx, "example", ProductPolicyArgs::new()
 ///     .resource_group_name("...")
 ///     .service_name("...")
-///     .policy_id("...")
 ///     .product_id("...")
 ///     .value("..."));
 /// # }
 /// ```
-#[resource(args = ProductPolicyArgs, response = GetProductPolicyResult, kind = "Microsoft.ApiManagement/service/workspaces/products/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{policy_id}/{product_id}/{format}")]
+#[resource(args = ProductPolicyArgs, response = GetProductPolicyResult, kind = "Microsoft.ApiManagement/service/products/policies", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{product_id}/{policy_id}")]
 pub struct ProductPolicy {
     id: Option<String>,
     name: Option<String>,
@@ -4205,24 +4052,22 @@ pub struct ProductPolicy {
 pub struct ProductPolicyArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
-    #[required] #[address] policy_id: String,
     #[required] #[address] product_id: String,
-    #[address] #[default = "policy"] format: String,
-    #[properties] #[wire = "format"] properties_format: PolicyContentFormat,
+    #[address] #[default = "policy"] policy_id: String,
+    #[properties] format: PolicyContentFormat,
     #[required] #[properties] value: String,
 }
 
-#[lookup(kind = "Microsoft.ApiManagement/service/workspaces/products/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{policy_id}/{product_id}/{format}")]
+#[lookup(kind = "Microsoft.ApiManagement/service/products/policies", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{product_id}/{policy_id}")]
 pub fn get_product_policy(args: GetProductPolicyArgs) -> GetProductPolicyResult;
 
 #[args]
 pub struct GetProductPolicyArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
-    #[required] #[address] policy_id: String,
     #[required] #[address] product_id: String,
-    #[address] #[default = "policy"] format: String,
+    #[address] #[default = "policy"] policy_id: String,
 }
 
 /// A `Microsoft.ApiManagement/service/apis/operations/tags`, at API version `2024-05-01`.
@@ -4512,11 +4357,11 @@ pub struct GetWorkspaceApiSchemaArgs {
     #[required] #[address] #[limits(min = 1, max = 80)] schema_id: String,
 }
 
-/// A `Microsoft.ApiManagement/service/workspaces/apis/policies`, at API version `2024-05-01`.
+/// A `Microsoft.ApiManagement/service/workspaces/policies`, at API version `2024-05-01`.
 ///
-/// - Required: `resource_group_name`, `service_name`, `workspace_id`, `policy_id`, `value`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `workspace_id`, `policy_id`, `format`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/workspaces/apis/policies>
+/// - Required: `resource_group_name`, `service_name`, `workspace_id`, `value`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `workspace_id`, `policy_id`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/workspaces/policies>
 ///
 /// ```no_run
 /// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
@@ -4524,12 +4369,11 @@ pub struct GetWorkspaceApiSchemaArgs {
 ///     .resource_group_name("...")
 ///     .service_name("...")
 ///     .workspace_id("...")
-///     .policy_id("...")
 ///     .value("..."));
 /// # }
 /// ```
-#[resource(args = WorkspacePolicyArgs, response = GetWorkspacePolicyResult, kind = "Microsoft.ApiManagement/service/workspaces/apis/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{policy_id}/{format}")]
+#[resource(args = WorkspacePolicyArgs, response = GetWorkspacePolicyResult, kind = "Microsoft.ApiManagement/service/workspaces/policies", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{policy_id}")]
 pub struct WorkspacePolicy {
     id: Option<String>,
     name: Option<String>,
@@ -4544,14 +4388,13 @@ pub struct WorkspacePolicyArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
     #[required] #[address] workspace_id: String,
-    #[required] #[address] policy_id: String,
-    #[address] #[default = "policy"] format: String,
-    #[properties] #[wire = "format"] properties_format: PolicyContentFormat,
+    #[address] #[default = "policy"] policy_id: String,
+    #[properties] format: PolicyContentFormat,
     #[required] #[properties] value: String,
 }
 
-#[lookup(kind = "Microsoft.ApiManagement/service/workspaces/apis/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{policy_id}/{format}")]
+#[lookup(kind = "Microsoft.ApiManagement/service/workspaces/policies", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{policy_id}")]
 pub fn get_workspace_policy(args: GetWorkspacePolicyArgs) -> GetWorkspacePolicyResult;
 
 #[args]
@@ -4559,8 +4402,7 @@ pub struct GetWorkspacePolicyArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
     #[required] #[address] workspace_id: String,
-    #[required] #[address] policy_id: String,
-    #[address] #[default = "policy"] format: String,
+    #[address] #[default = "policy"] policy_id: String,
 }
 
 /// A `Microsoft.ApiManagement/service/workspaces/products/apiLinks`, at API version `2024-05-01`.
@@ -4664,7 +4506,7 @@ pub struct GetWorkspaceProductGroupLinkArgs {
 /// A `Microsoft.ApiManagement/service/workspaces/products/policies`, at API version `2024-05-01`.
 ///
 /// - Required: `resource_group_name`, `service_name`, `workspace_id`, `product_id`, `value`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `workspace_id`, `product_id`, `format`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `workspace_id`, `product_id`, `policy_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/workspaces/products/policies>
 ///
 /// ```no_run
@@ -4678,7 +4520,7 @@ pub struct GetWorkspaceProductGroupLinkArgs {
 /// # }
 /// ```
 #[resource(args = WorkspaceProductPolicyArgs, response = GetWorkspaceProductPolicyResult, kind = "Microsoft.ApiManagement/service/workspaces/products/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{product_id}/{format}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{product_id}/{policy_id}")]
 pub struct WorkspaceProductPolicy {
     id: Option<String>,
     name: Option<String>,
@@ -4694,13 +4536,13 @@ pub struct WorkspaceProductPolicyArgs {
     #[required] #[address] service_name: String,
     #[required] #[address] workspace_id: String,
     #[required] #[address] product_id: String,
-    #[address] #[default = "policy"] format: String,
-    #[properties] #[wire = "format"] properties_format: PolicyContentFormat,
+    #[address] #[default = "policy"] policy_id: String,
+    #[properties] format: PolicyContentFormat,
     #[required] #[properties] value: String,
 }
 
 #[lookup(kind = "Microsoft.ApiManagement/service/workspaces/products/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{product_id}/{format}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{product_id}/{policy_id}")]
 pub fn get_workspace_product_policy(args: GetWorkspaceProductPolicyArgs) -> GetWorkspaceProductPolicyResult;
 
 #[args]
@@ -4709,7 +4551,7 @@ pub struct GetWorkspaceProductPolicyArgs {
     #[required] #[address] service_name: String,
     #[required] #[address] workspace_id: String,
     #[required] #[address] product_id: String,
-    #[address] #[default = "policy"] format: String,
+    #[address] #[default = "policy"] policy_id: String,
 }
 
 /// A `Microsoft.ApiManagement/service/workspaces/tags/apiLinks`, at API version `2024-05-01`.
@@ -4859,25 +4701,24 @@ pub struct GetWorkspaceTagProductLinkArgs {
     #[required] #[address] #[limits(min = 1, max = 80, pattern = "^[^*#&+:<>?]+$")] product_link_id: String,
 }
 
-/// A `Microsoft.ApiManagement/service/workspaces/apis/operations/policies`, at API version `2024-05-01`.
+/// A `Microsoft.ApiManagement/service/apis/operations/policies`, at API version `2024-05-01`.
 ///
-/// - Required: `resource_group_name`, `service_name`, `policy_id`, `api_id`, `operation_id`, `value`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `policy_id`, `api_id`, `operation_id`, `format`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/workspaces/apis/operations/policies>
+/// - Required: `resource_group_name`, `service_name`, `api_id`, `operation_id`, `value`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `api_id`, `operation_id`, `policy_id`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/apis/operations/policies>
 ///
 /// ```no_run
 /// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
 /// ApiOperationPolicy::new(&ctx, "example", ApiOperationPolicyArgs::new()
 ///     .resource_group_name("...")
 ///     .service_name("...")
-///     .policy_id("...")
 ///     .api_id("...")
 ///     .operation_id("...")
 ///     .value("..."));
 /// # }
 /// ```
-#[resource(args = ApiOperationPolicyArgs, response = GetApiOperationPolicyResult, kind = "Microsoft.ApiManagement/service/workspaces/apis/operations/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{policy_id}/{api_id}/{operation_id}/{format}")]
+#[resource(args = ApiOperationPolicyArgs, response = GetApiOperationPolicyResult, kind = "Microsoft.ApiManagement/service/apis/operations/policies", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{api_id}/{operation_id}/{policy_id}")]
 pub struct ApiOperationPolicy {
     id: Option<String>,
     name: Option<String>,
@@ -4891,32 +4732,30 @@ pub struct ApiOperationPolicy {
 pub struct ApiOperationPolicyArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
-    #[required] #[address] policy_id: String,
     #[required] #[address] api_id: String,
     #[required] #[address] operation_id: String,
-    #[address] #[default = "policy"] format: String,
-    #[properties] #[wire = "format"] properties_format: PolicyContentFormat,
+    #[address] #[default = "policy"] policy_id: String,
+    #[properties] format: PolicyContentFormat,
     #[required] #[properties] value: String,
 }
 
-#[lookup(kind = "Microsoft.ApiManagement/service/workspaces/apis/operations/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{policy_id}/{api_id}/{operation_id}/{format}")]
+#[lookup(kind = "Microsoft.ApiManagement/service/apis/operations/policies", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{api_id}/{operation_id}/{policy_id}")]
 pub fn get_api_operation_policy(args: GetApiOperationPolicyArgs) -> GetApiOperationPolicyResult;
 
 #[args]
 pub struct GetApiOperationPolicyArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
-    #[required] #[address] policy_id: String,
     #[required] #[address] api_id: String,
     #[required] #[address] operation_id: String,
-    #[address] #[default = "policy"] format: String,
+    #[address] #[default = "policy"] policy_id: String,
 }
 
 /// A `Microsoft.ApiManagement/service/workspaces/apis/operations/policies`, at API version `2024-05-01`.
 ///
 /// - Required: `resource_group_name`, `service_name`, `workspace_id`, `api_id`, `operation_id`, `value`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `workspace_id`, `api_id`, `operation_id`, `format`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `workspace_id`, `api_id`, `operation_id`, `policy_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/workspaces/apis/operations/policies>
 ///
 /// ```no_run
@@ -4931,7 +4770,7 @@ pub struct GetApiOperationPolicyArgs {
 /// # }
 /// ```
 #[resource(args = WorkspaceApiOperationPolicyArgs, response = GetWorkspaceApiOperationPolicyResult, kind = "Microsoft.ApiManagement/service/workspaces/apis/operations/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{api_id}/{operation_id}/{format}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{api_id}/{operation_id}/{policy_id}")]
 pub struct WorkspaceApiOperationPolicy {
     id: Option<String>,
     name: Option<String>,
@@ -4948,13 +4787,13 @@ pub struct WorkspaceApiOperationPolicyArgs {
     #[required] #[address] workspace_id: String,
     #[required] #[address] api_id: String,
     #[required] #[address] operation_id: String,
-    #[address] #[default = "policy"] format: String,
-    #[properties] #[wire = "format"] properties_format: PolicyContentFormat,
+    #[address] #[default = "policy"] policy_id: String,
+    #[properties] format: PolicyContentFormat,
     #[required] #[properties] value: String,
 }
 
 #[lookup(kind = "Microsoft.ApiManagement/service/workspaces/apis/operations/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{api_id}/{operation_id}/{format}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{api_id}/{operation_id}/{policy_id}")]
 pub fn get_workspace_api_operation_policy(args: GetWorkspaceApiOperationPolicyArgs) -> GetWorkspaceApiOperationPolicyResult;
 
 #[args]
@@ -4964,14 +4803,14 @@ pub struct GetWorkspaceApiOperationPolicyArgs {
     #[required] #[address] workspace_id: String,
     #[required] #[address] api_id: String,
     #[required] #[address] operation_id: String,
-    #[address] #[default = "policy"] format: String,
+    #[address] #[default = "policy"] policy_id: String,
 }
 
-/// A `Microsoft.ApiManagement/service/workspaces/apis/operations/policies`, at API version `2024-05-01`.
+/// A `Microsoft.ApiManagement/service/workspaces/apis/policies`, at API version `2024-05-01`.
 ///
-/// - Required: `resource_group_name`, `service_name`, `workspace_id`, `api_id`, `policy_id`, `value`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `workspace_id`, `api_id`, `policy_id`, `format`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/workspaces/apis/operations/policies>
+/// - Required: `resource_group_name`, `service_name`, `workspace_id`, `api_id`, `value`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `workspace_id`, `api_id`, `policy_id`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/workspaces/apis/policies>
 ///
 /// ```no_run
 /// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
@@ -4980,12 +4819,11 @@ pub struct GetWorkspaceApiOperationPolicyArgs {
 ///     .service_name("...")
 ///     .workspace_id("...")
 ///     .api_id("...")
-///     .policy_id("...")
 ///     .value("..."));
 /// # }
 /// ```
-#[resource(args = WorkspaceApiPolicyArgs, response = GetWorkspaceApiPolicyResult, kind = "Microsoft.ApiManagement/service/workspaces/apis/operations/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{api_id}/{policy_id}/{format}")]
+#[resource(args = WorkspaceApiPolicyArgs, response = GetWorkspaceApiPolicyResult, kind = "Microsoft.ApiManagement/service/workspaces/apis/policies", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{api_id}/{policy_id}")]
 pub struct WorkspaceApiPolicy {
     id: Option<String>,
     name: Option<String>,
@@ -5001,14 +4839,13 @@ pub struct WorkspaceApiPolicyArgs {
     #[required] #[address] service_name: String,
     #[required] #[address] workspace_id: String,
     #[required] #[address] api_id: String,
-    #[required] #[address] policy_id: String,
-    #[address] #[default = "policy"] format: String,
-    #[properties] #[wire = "format"] properties_format: PolicyContentFormat,
+    #[address] #[default = "policy"] policy_id: String,
+    #[properties] format: PolicyContentFormat,
     #[required] #[properties] value: String,
 }
 
-#[lookup(kind = "Microsoft.ApiManagement/service/workspaces/apis/operations/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{api_id}/{policy_id}/{format}")]
+#[lookup(kind = "Microsoft.ApiManagement/service/workspaces/apis/policies", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{api_id}/{policy_id}")]
 pub fn get_workspace_api_policy(args: GetWorkspaceApiPolicyArgs) -> GetWorkspaceApiPolicyResult;
 
 #[args]
@@ -5017,8 +4854,199 @@ pub struct GetWorkspaceApiPolicyArgs {
     #[required] #[address] service_name: String,
     #[required] #[address] workspace_id: String,
     #[required] #[address] api_id: String,
-    #[required] #[address] policy_id: String,
-    #[address] #[default = "policy"] format: String,
+    #[address] #[default = "policy"] policy_id: String,
+}
+
+/// A `Microsoft.ApiManagement/service/notifications/recipientEmails`, at API version `2024-05-01`.
+///
+/// - Required: `resource_group_name`, `service_name`, `notification_name`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `notification_name`, `email`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/notifications/recipientemails>
+///
+/// ```no_run
+/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
+/// NotificationRecipientEmail::new(&ctx, "example", NotificationRecipientEmailArgs::new()
+///     .resource_group_name("...")
+///     .service_name("...")
+///     .notification_name("..."));
+/// # }
+/// ```
+#[resource(args = NotificationRecipientEmailArgs, response = GetNotificationRecipientEmailState, kind = "Microsoft.ApiManagement/service/notifications/recipientEmails", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{notification_name}/{email}")]
+pub struct NotificationRecipientEmail {
+    id: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct NotificationRecipientEmailArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] service_name: String,
+    #[required] #[address] notification_name: String,
+    #[address] email: String,
+}
+
+/// A `Microsoft.ApiManagement/service/notifications/recipientUsers`, at API version `2024-05-01`.
+///
+/// - Required: `resource_group_name`, `service_name`, `notification_name`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `notification_name`, `user_id`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/notifications/recipientusers>
+///
+/// ```no_run
+/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
+/// NotificationRecipientUser::new(&ctx, "example", NotificationRecipientUserArgs::new()
+///     .resource_group_name("...")
+///     .service_name("...")
+///     .notification_name("..."));
+/// # }
+/// ```
+#[resource(args = NotificationRecipientUserArgs, response = GetNotificationRecipientUserState, kind = "Microsoft.ApiManagement/service/notifications/recipientUsers", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{notification_name}/{user_id}")]
+pub struct NotificationRecipientUser {
+    id: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct NotificationRecipientUserArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] service_name: String,
+    #[required] #[address] notification_name: String,
+    #[address] #[limits(min = 1, max = 80)] user_id: String,
+}
+
+/// A `Microsoft.ApiManagement/service/products/groups`, at API version `2024-05-01`.
+///
+/// - Required: `resource_group_name`, `service_name`, `product_id`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `product_id`, `group_id`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/products/groups>
+///
+/// ```no_run
+/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
+/// ProductGroup::new(&ctx, "example", ProductGroupArgs::new()
+///     .resource_group_name("...")
+///     .service_name("...")
+///     .product_id("..."));
+/// # }
+/// ```
+#[resource(args = ProductGroupArgs, response = GetProductGroupState, kind = "Microsoft.ApiManagement/service/products/groups", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{product_id}/{group_id}")]
+pub struct ProductGroup {
+    id: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct ProductGroupArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] service_name: String,
+    #[required] #[address] product_id: String,
+    #[address] #[limits(min = 1, max = 256)] group_id: String,
+}
+
+/// A `Microsoft.ApiManagement/service/workspaces/groups/users`, at API version `2024-05-01`.
+///
+/// - Required: `resource_group_name`, `service_name`, `workspace_id`, `group_id`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `workspace_id`, `group_id`, `user_id`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/workspaces/groups/users>
+///
+/// ```no_run
+/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
+/// WorkspaceGroupUser::new(&ctx, "example", WorkspaceGroupUserArgs::new()
+///     .resource_group_name("...")
+///     .service_name("...")
+///     .workspace_id("...")
+///     .group_id("..."));
+/// # }
+/// ```
+#[resource(args = WorkspaceGroupUserArgs, response = GetWorkspaceGroupUserState, kind = "Microsoft.ApiManagement/service/workspaces/groups/users", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{group_id}/{user_id}")]
+pub struct WorkspaceGroupUser {
+    id: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WorkspaceGroupUserArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] service_name: String,
+    #[required] #[address] workspace_id: String,
+    #[required] #[address] group_id: String,
+    #[address] #[limits(min = 1, max = 80)] user_id: String,
+}
+
+/// A `Microsoft.ApiManagement/service/workspaces/notifications/recipientEmails`, at API version `2024-05-01`.
+///
+/// - Required: `resource_group_name`, `service_name`, `workspace_id`, `notification_name`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `workspace_id`, `notification_name`, `email`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/workspaces/notifications/recipientemails>
+///
+/// ```no_run
+/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
+/// WorkspaceNotificationRecipientEmail::new(&ctx, "example", WorkspaceNotificationRecipientEmailArgs::new()
+///     .resource_group_name("...")
+///     .service_name("...")
+///     .workspace_id("...")
+///     .notification_name("..."));
+/// # }
+/// ```
+#[resource(args = WorkspaceNotificationRecipientEmailArgs, response = GetWorkspaceNotificationRecipientEmailState, kind = "Microsoft.ApiManagement/service/workspaces/notifications/recipientEmails", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{notification_name}/{email}")]
+pub struct WorkspaceNotificationRecipientEmail {
+    id: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WorkspaceNotificationRecipientEmailArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] service_name: String,
+    #[required] #[address] workspace_id: String,
+    #[required] #[address] notification_name: String,
+    #[address] email: String,
+}
+
+/// A `Microsoft.ApiManagement/service/workspaces/notifications/recipientUsers`, at API version `2024-05-01`.
+///
+/// - Required: `resource_group_name`, `service_name`, `workspace_id`, `notification_name`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `workspace_id`, `notification_name`, `user_id`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/workspaces/notifications/recipientusers>
+///
+/// ```no_run
+/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
+/// WorkspaceNotificationRecipientUser::new(&ctx, "example", WorkspaceNotificationRecipientUserArgs::new()
+///     .resource_group_name("...")
+///     .service_name("...")
+///     .workspace_id("...")
+///     .notification_name("..."));
+/// # }
+/// ```
+#[resource(args = WorkspaceNotificationRecipientUserArgs, response = GetWorkspaceNotificationRecipientUserState, kind = "Microsoft.ApiManagement/service/workspaces/notifications/recipientUsers", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{notification_name}/{user_id}")]
+pub struct WorkspaceNotificationRecipientUser {
+    id: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WorkspaceNotificationRecipientUserArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] service_name: String,
+    #[required] #[address] workspace_id: String,
+    #[required] #[address] notification_name: String,
+    #[address] #[limits(min = 1, max = 80)] user_id: String,
 }
 
 /// A `Microsoft.ApiManagement/service/api-version-sets`, at API version `2018-01-01`.
@@ -5106,105 +5134,6 @@ pub struct ApiDiagnosticLoggerArgs {
     #[address] #[limits(max = 80, pattern = "(^[\\w]+$)|(^[\\w][\\w\\-]+[\\w]$)")] logger_name: String,
 }
 
-/// A `Microsoft.ApiManagement/service/apis/operations/policies`, at API version `2024-05-01`.
-///
-/// - Required: `resource_group_name`, `service_name`, `api_id`, `operation_id`, `value`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `api_id`, `operation_id`, `policy_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/apis/operations/policies>
-///
-/// ```no_run
-/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
-/// ApiOperationPolicy2::new(&ctx, "example", ApiOperationPolicy2Args::new()
-///     .resource_group_name("...")
-///     .service_name("...")
-///     .api_id("...")
-///     .operation_id("...")
-///     .value("..."));
-/// # }
-/// ```
-#[resource(args = ApiOperationPolicy2Args, response = GetApiOperationPolicy2Result, kind = "Microsoft.ApiManagement/service/apis/operations/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{api_id}/{operation_id}/{policy_name}")]
-pub struct ApiOperationPolicy2 {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] format: Option<String>,
-    #[properties] value: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct ApiOperationPolicy2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] api_id: String,
-    #[required] #[address] operation_id: String,
-    #[address] #[default = "policy"] policy_name: String,
-    #[properties] format: ApiOperationPolicy2Format,
-    #[required] #[properties] value: String,
-}
-
-#[lookup(kind = "Microsoft.ApiManagement/service/apis/operations/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{api_id}/{operation_id}/{policy_name}")]
-pub fn get_api_operation_policy2(args: GetApiOperationPolicy2Args) -> GetApiOperationPolicy2Result;
-
-#[args]
-pub struct GetApiOperationPolicy2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] api_id: String,
-    #[required] #[address] operation_id: String,
-    #[address] #[default = "policy"] policy_name: String,
-}
-
-/// A `Microsoft.ApiManagement/service/apis/policies`, at API version `2024-05-01`.
-///
-/// - Required: `resource_group_name`, `service_name`, `api_id`, `value`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `api_id`, `policy_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/apis/policies>
-///
-/// ```no_run
-/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
-/// ApiPolicy2::new(&ctx, "example", ApiPolicy2Args::new()
-///     .resource_group_name("...")
-///     .service_name("...")
-///     .api_id("...")
-///     .value("..."));
-/// # }
-/// ```
-#[resource(args = ApiPolicy2Args, response = GetApiPolicy2Result, kind = "Microsoft.ApiManagement/service/apis/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{api_id}/{policy_name}")]
-pub struct ApiPolicy2 {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] format: Option<String>,
-    #[properties] value: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct ApiPolicy2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] api_id: String,
-    #[address] #[default = "policy"] policy_name: String,
-    #[properties] format: ApiPolicy2Format,
-    #[required] #[properties] value: String,
-}
-
-#[lookup(kind = "Microsoft.ApiManagement/service/apis/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{api_id}/{policy_name}")]
-pub fn get_api_policy2(args: GetApiPolicy2Args) -> GetApiPolicy2Result;
-
-#[args]
-pub struct GetApiPolicy2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] api_id: String,
-    #[address] #[default = "policy"] policy_name: String,
-}
-
 /// A `Microsoft.ApiManagement/service/diagnostics/loggers`, at API version `2018-01-01`.
 ///
 /// - Required: `resource_group_name`, `service_name`, `diagnostic_id`.
@@ -5234,70 +5163,6 @@ pub struct DiagnosticLoggerArgs {
     #[required] #[address] service_name: String,
     #[required] #[address] diagnostic_id: String,
     #[address] #[limits(max = 80, pattern = "(^[\\w]+$)|(^[\\w][\\w\\-]+[\\w]$)")] logger_name: String,
-}
-
-/// A `Microsoft.ApiManagement/service/gateways/apis`, at API version `2024-05-01`.
-///
-/// - Required: `resource_group_name`, `service_name`, `gateway_id`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `gateway_id`, `api_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/gateways/apis>
-///
-/// ```no_run
-/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
-/// GatewayApi::new(&ctx, "example", GatewayApiArgs::new()
-///     .resource_group_name("...")
-///     .service_name("...")
-///     .gateway_id("..."));
-/// # }
-/// ```
-#[resource(args = GatewayApiArgs, response = GetGatewayApiState, kind = "Microsoft.ApiManagement/service/gateways/apis", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{gateway_id}/{api_name}")]
-pub struct GatewayApi {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] provisioning_state: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct GatewayApiArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] gateway_id: String,
-    #[address] #[limits(min = 1, max = 80)] api_name: String,
-    #[properties] provisioning_state: GatewayApiProvisioningState,
-}
-
-/// A `Microsoft.ApiManagement/service/groups/users`, at API version `2024-05-01`.
-///
-/// - Required: `resource_group_name`, `service_name`, `group_id`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `group_id`, `user_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/groups/users>
-///
-/// ```no_run
-/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
-/// GroupUser2::new(&ctx, "example", GroupUser2Args::new()
-///     .resource_group_name("...")
-///     .service_name("...")
-///     .group_id("..."));
-/// # }
-/// ```
-#[resource(args = GroupUser2Args, response = GetGroupUser2State, kind = "Microsoft.ApiManagement/service/groups/users", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{group_id}/{user_name}")]
-pub struct GroupUser2 {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct GroupUser2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] group_id: String,
-    #[address] #[limits(min = 1, max = 80)] user_name: String,
 }
 
 /// A `Microsoft.ApiManagement/service/notifications`, at API version `2024-05-01`.
@@ -5342,161 +5207,6 @@ pub struct GetApiManagementServiceNotificationArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
     #[required] #[address] notification_name: String,
-}
-
-/// A `Microsoft.ApiManagement/service/notifications/recipientEmails`, at API version `2024-05-01`.
-///
-/// - Required: `resource_group_name`, `service_name`, `notification_name`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `notification_name`, `recipient_email_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/notifications/recipientemails>
-///
-/// ```no_run
-/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
-/// ApiManagementServiceNotificationRecipientEmail::new(&ctx, "example", ApiManagementServiceNotificationRecipientEmailArgs::new()
-///     .resource_group_name("...")
-///     .service_name("...")
-///     .notification_name("..."));
-/// # }
-/// ```
-#[resource(args = ApiManagementServiceNotificationRecipientEmailArgs, response = GetApiManagementServiceNotificationRecipientEmailState, kind = "Microsoft.ApiManagement/service/notifications/recipientEmails", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{notification_name}/{recipient_email_name}")]
-pub struct ApiManagementServiceNotificationRecipientEmail {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct ApiManagementServiceNotificationRecipientEmailArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] notification_name: String,
-    #[address] recipient_email_name: String,
-}
-
-/// A `Microsoft.ApiManagement/service/notifications/recipientUsers`, at API version `2024-05-01`.
-///
-/// - Required: `resource_group_name`, `service_name`, `notification_name`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `notification_name`, `recipient_user_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/notifications/recipientusers>
-///
-/// ```no_run
-/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
-/// ApiManagementServiceNotificationRecipientUser::new(&ctx, "example", ApiManagementServiceNotificationRecipientUserArgs::new()
-///     .resource_group_name("...")
-///     .service_name("...")
-///     .notification_name("..."));
-/// # }
-/// ```
-#[resource(args = ApiManagementServiceNotificationRecipientUserArgs, response = GetApiManagementServiceNotificationRecipientUserState, kind = "Microsoft.ApiManagement/service/notifications/recipientUsers", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{notification_name}/{recipient_user_name}")]
-pub struct ApiManagementServiceNotificationRecipientUser {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct ApiManagementServiceNotificationRecipientUserArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] notification_name: String,
-    #[address] #[limits(min = 1, max = 80)] recipient_user_name: String,
-}
-
-/// A `Microsoft.ApiManagement/service/policies`, at API version `2024-05-01`.
-///
-/// - Required: `resource_group_name`, `service_name`, `value`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `policy_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/policies>
-///
-/// ```no_run
-/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
-/// ApiManagementServicePolicy::new(&ctx, "example", ApiManagementServicePolicyArgs::new()
-///     .resource_group_name("...")
-///     .service_name("...")
-///     .value("..."));
-/// # }
-/// ```
-#[resource(args = ApiManagementServicePolicyArgs, response = GetApiManagementServicePolicyResult, kind = "Microsoft.ApiManagement/service/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{policy_name}")]
-pub struct ApiManagementServicePolicy {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] format: Option<String>,
-    #[properties] value: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct ApiManagementServicePolicyArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[address] #[default = "policy"] policy_name: String,
-    #[properties] format: ApiManagementServicePolicyFormat,
-    #[required] #[properties] value: String,
-}
-
-#[lookup(kind = "Microsoft.ApiManagement/service/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{policy_name}")]
-pub fn get_api_management_service_policy(args: GetApiManagementServicePolicyArgs) -> GetApiManagementServicePolicyResult;
-
-#[args]
-pub struct GetApiManagementServicePolicyArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[address] #[default = "policy"] policy_name: String,
-}
-
-/// A `Microsoft.ApiManagement/service/policyFragments`, at API version `2024-05-01`.
-///
-/// - Required: `resource_group_name`, `service_name`, `value`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `policy_fragment_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/policyfragments>
-///
-/// ```no_run
-/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
-/// ApiManagementServicePolicyFragment::new(&ctx, "example", ApiManagementServicePolicyFragmentArgs::new()
-///     .resource_group_name("...")
-///     .service_name("...")
-///     .value("..."));
-/// # }
-/// ```
-#[resource(args = ApiManagementServicePolicyFragmentArgs, response = GetApiManagementServicePolicyFragmentResult, kind = "Microsoft.ApiManagement/service/policyFragments", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{policy_fragment_name}")]
-pub struct ApiManagementServicePolicyFragment {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] description: Option<String>,
-    #[properties] format: Option<String>,
-    #[properties] provisioning_state: Option<String>,
-    #[properties] value: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct ApiManagementServicePolicyFragmentArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[address] #[limits(min = 1, max = 80, pattern = "(^[\\w]+$)|(^[\\w][\\w\\-]+[\\w]$)")] policy_fragment_name: String,
-    #[properties] #[limits(max = 1000)] description: String,
-    #[properties] format: ApiManagementServicePolicyFragmentFormat,
-    #[required] #[properties] value: String,
-}
-
-#[lookup(kind = "Microsoft.ApiManagement/service/policyFragments", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{policy_fragment_name}")]
-pub fn get_api_management_service_policy_fragment(args: GetApiManagementServicePolicyFragmentArgs) -> GetApiManagementServicePolicyFragmentResult;
-
-#[args]
-pub struct GetApiManagementServicePolicyFragmentArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] #[limits(min = 1, max = 80, pattern = "(^[\\w]+$)|(^[\\w][\\w\\-]+[\\w]$)")] policy_fragment_name: String,
 }
 
 /// A `Microsoft.ApiManagement/service/portalconfigs`, at API version `2024-05-01`.
@@ -5728,116 +5438,6 @@ pub struct GetApiManagementServicePortalsettingSignupArgs {
     #[required] #[address] service_name: String,
 }
 
-/// A `Microsoft.ApiManagement/service/products/apis`, at API version `2024-05-01`.
-///
-/// - Required: `resource_group_name`, `service_name`, `product_id`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `product_id`, `api_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/products/apis>
-///
-/// ```no_run
-/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
-/// ProductApi2::new(&ctx, "example", ProductApi2Args::new()
-///     .resource_group_name("...")
-///     .service_name("...")
-///     .product_id("..."));
-/// # }
-/// ```
-#[resource(args = ProductApi2Args, response = GetProductApi2State, kind = "Microsoft.ApiManagement/service/products/apis", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{product_id}/{api_name}")]
-pub struct ProductApi2 {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct ProductApi2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] product_id: String,
-    #[address] #[limits(min = 1, max = 256, pattern = "^[^*#&+:<>?]+$")] api_name: String,
-}
-
-/// A `Microsoft.ApiManagement/service/products/groups`, at API version `2024-05-01`.
-///
-/// - Required: `resource_group_name`, `service_name`, `product_id`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `product_id`, `group_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/products/groups>
-///
-/// ```no_run
-/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
-/// ProductGroup2::new(&ctx, "example", ProductGroup2Args::new()
-///     .resource_group_name("...")
-///     .service_name("...")
-///     .product_id("..."));
-/// # }
-/// ```
-#[resource(args = ProductGroup2Args, response = GetProductGroup2State, kind = "Microsoft.ApiManagement/service/products/groups", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{product_id}/{group_name}")]
-pub struct ProductGroup2 {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct ProductGroup2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] product_id: String,
-    #[address] #[limits(min = 1, max = 256)] group_name: String,
-}
-
-/// A `Microsoft.ApiManagement/service/products/policies`, at API version `2024-05-01`.
-///
-/// - Required: `resource_group_name`, `service_name`, `product_id`, `value`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `product_id`, `policy_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/products/policies>
-///
-/// ```no_run
-/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
-/// ProductPolicy2::new(&ctx, "example", ProductPolicy2Args::new()
-///     .resource_group_name("...")
-///     .service_name("...")
-///     .product_id("...")
-///     .value("..."));
-/// # }
-/// ```
-#[resource(args = ProductPolicy2Args, response = GetProductPolicy2Result, kind = "Microsoft.ApiManagement/service/products/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{product_id}/{policy_name}")]
-pub struct ProductPolicy2 {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] format: Option<String>,
-    #[properties] value: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct ProductPolicy2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] product_id: String,
-    #[address] #[default = "policy"] policy_name: String,
-    #[properties] format: ProductPolicy2Format,
-    #[required] #[properties] value: String,
-}
-
-#[lookup(kind = "Microsoft.ApiManagement/service/products/policies", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{product_id}/{policy_name}")]
-pub fn get_product_policy2(args: GetProductPolicy2Args) -> GetProductPolicy2Result;
-
-#[args]
-pub struct GetProductPolicy2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] product_id: String,
-    #[address] #[default = "policy"] policy_name: String,
-}
-
 /// A `Microsoft.ApiManagement/service/properties`, at API version `2019-01-01`.
 ///
 /// - Required: `resource_group_name`, `service_name`, `display_name`, `value`.
@@ -5934,39 +5534,6 @@ pub struct GetApiManagementServiceTenantArgs {
     #[required] #[address] tenant_name: String,
 }
 
-/// A `Microsoft.ApiManagement/service/workspaces/groups/users`, at API version `2024-05-01`.
-///
-/// - Required: `resource_group_name`, `service_name`, `workspace_id`, `group_id`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `workspace_id`, `group_id`, `user_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/workspaces/groups/users>
-///
-/// ```no_run
-/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
-/// WorkspaceGroupUser2::new(&ctx, "example", WorkspaceGroupUser2Args::new()
-///     .resource_group_name("...")
-///     .service_name("...")
-///     .workspace_id("...")
-///     .group_id("..."));
-/// # }
-/// ```
-#[resource(args = WorkspaceGroupUser2Args, response = GetWorkspaceGroupUser2State, kind = "Microsoft.ApiManagement/service/workspaces/groups/users", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{group_id}/{user_name}")]
-pub struct WorkspaceGroupUser2 {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WorkspaceGroupUser2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] workspace_id: String,
-    #[required] #[address] group_id: String,
-    #[address] #[limits(min = 1, max = 80)] user_name: String,
-}
-
 /// A `Microsoft.ApiManagement/service/workspaces/notifications`, at API version `2024-05-01`.
 ///
 /// - Required: `resource_group_name`, `service_name`, `workspace_id`, `notification_name`.
@@ -6014,70 +5581,40 @@ pub struct GetWorkspaceNotificationArgs {
     #[required] #[address] notification_name: String,
 }
 
-/// A `Microsoft.ApiManagement/service/workspaces/notifications/recipientEmails`, at API version `2024-05-01`.
-///
-/// - Required: `resource_group_name`, `service_name`, `workspace_id`, `notification_name`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `workspace_id`, `notification_name`, `recipient_email_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/workspaces/notifications/recipientemails>
-///
-/// ```no_run
-/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
-/// WorkspaceNotificationRecipientEmail2::new(&ctx, "example", WorkspaceNotificationRecipientEmail2Args::new()
-///     .resource_group_name("...")
-///     .service_name("...")
-///     .workspace_id("...")
-///     .notification_name("..."));
-/// # }
-/// ```
-#[resource(args = WorkspaceNotificationRecipientEmail2Args, response = GetWorkspaceNotificationRecipientEmail2State, kind = "Microsoft.ApiManagement/service/workspaces/notifications/recipientEmails", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{notification_name}/{recipient_email_name}")]
-pub struct WorkspaceNotificationRecipientEmail2 {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
+#[action(name = "getLoginLinks", kind = "Microsoft.ApiManagement/service/authorizationProviders/authorizations", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{authorization_provider_id}/{authorization_id}")]
+pub fn get_authorization_login_link_post(args: GetAuthorizationLoginLinkPostArgs) -> GetAuthorizationLoginLinkPostResult;
 
 #[args]
-pub struct WorkspaceNotificationRecipientEmail2Args {
+pub struct GetAuthorizationLoginLinkPostArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
-    #[required] #[address] workspace_id: String,
-    #[required] #[address] notification_name: String,
-    #[address] recipient_email_name: String,
+    #[required] #[address] authorization_provider_id: String,
+    #[required] #[address] authorization_id: String,
+    post_login_redirect_url: String,
 }
 
-/// A `Microsoft.ApiManagement/service/workspaces/notifications/recipientUsers`, at API version `2024-05-01`.
-///
-/// - Required: `resource_group_name`, `service_name`, `workspace_id`, `notification_name`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `workspace_id`, `notification_name`, `recipient_user_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.apimanagement/2024-05-01/service/workspaces/notifications/recipientusers>
-///
-/// ```no_run
-/// # use azure_native::{apimanagement::*, prelude::*}; fn declare(ctx: Context) {
-/// WorkspaceNotificationRecipientUser2::new(&ctx, "example", WorkspaceNotificationRecipientUser2Args::new()
-///     .resource_group_name("...")
-///     .service_name("...")
-///     .workspace_id("...")
-///     .notification_name("..."));
-/// # }
-/// ```
-#[resource(args = WorkspaceNotificationRecipientUser2Args, response = GetWorkspaceNotificationRecipientUser2State, kind = "Microsoft.ApiManagement/service/workspaces/notifications/recipientUsers", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{notification_name}/{recipient_user_name}")]
-pub struct WorkspaceNotificationRecipientUser2 {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
+#[response]
+pub struct GetAuthorizationLoginLinkPostResult {
+    login_link: Option<String>,
 }
+
+#[action(name = "token", kind = "Microsoft.ApiManagement/service/users", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{user_id}")]
+pub fn get_user_shared_access_token(args: GetUserSharedAccessTokenArgs) -> GetUserSharedAccessTokenResult;
 
 #[args]
-pub struct WorkspaceNotificationRecipientUser2Args {
+pub struct GetUserSharedAccessTokenArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
-    #[required] #[address] workspace_id: String,
-    #[required] #[address] notification_name: String,
-    #[address] #[limits(min = 1, max = 80)] recipient_user_name: String,
+    #[required] #[address] user_id: String,
+    #[properties] expiry: String,
+    #[properties] key_type: UserSharedAccessTokenKeyType,
+}
+
+#[response]
+pub struct GetUserSharedAccessTokenResult {
+    value: Option<String>,
 }
 
 #[action(name = "listSecrets", kind = "Microsoft.ApiManagement/service/authorizationServers", version = "2024-05-01",
@@ -6112,6 +5649,21 @@ pub struct ListClientApplicationSecretsArgs {
 #[response]
 pub struct ListClientApplicationSecretsResult {
     entra: Option<ClientApplicationSecretsContractResponseEntra>,
+}
+
+#[action(name = "listSecrets", kind = "Microsoft.ApiManagement/service/portalsettings", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/delegation")]
+pub fn list_delegation_setting_secrets(args: ListDelegationSettingSecretsArgs) -> ListDelegationSettingSecretsResult;
+
+#[args]
+pub struct ListDelegationSettingSecretsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] service_name: String,
+}
+
+#[response]
+pub struct ListDelegationSettingSecretsResult {
+    #[secret] validation_key: Option<String>,
 }
 
 #[action(name = "listDebugCredentials", kind = "Microsoft.ApiManagement/service/gateways", version = "2024-05-01",
@@ -6166,6 +5718,22 @@ pub struct ListIdentityProviderSecretsResult {
     #[secret] client_secret: Option<String>,
 }
 
+#[action(name = "listValue", kind = "Microsoft.ApiManagement/service/namedValues", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{named_value_id}")]
+pub fn list_named_value(args: ListNamedValueArgs) -> ListNamedValueResult;
+
+#[args]
+pub struct ListNamedValueArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] service_name: String,
+    #[required] #[address] named_value_id: String,
+}
+
+#[response]
+pub struct ListNamedValueResult {
+    value: Option<String>,
+}
+
 #[action(name = "listSecrets", kind = "Microsoft.ApiManagement/service/openidConnectProviders", version = "2024-05-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{opid}")]
 pub fn list_open_id_connect_provider_secrets(args: ListOpenIdConnectProviderSecretsArgs) -> ListOpenIdConnectProviderSecretsResult;
@@ -6183,14 +5751,14 @@ pub struct ListOpenIdConnectProviderSecretsResult {
 }
 
 #[action(name = "listReferences", kind = "Microsoft.ApiManagement/service/policyFragments", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{policy_fragment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{id}")]
 pub fn list_policy_fragment_references(args: ListPolicyFragmentReferencesArgs) -> ListPolicyFragmentReferencesResult;
 
 #[args]
 pub struct ListPolicyFragmentReferencesArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
-    #[required] #[address] policy_fragment_name: String,
+    #[required] #[address] id: String,
 }
 
 #[response]
@@ -6235,6 +5803,60 @@ pub struct ListTenantAccessSecretsResult {
     #[secret] primary_key: Option<String>,
     principal_id: Option<String>,
     #[secret] secondary_key: Option<String>,
+}
+
+#[action(name = "listValue", kind = "Microsoft.ApiManagement/service/workspaces/namedValues", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{named_value_id}")]
+pub fn list_workspace_named_value(args: ListWorkspaceNamedValueArgs) -> ListWorkspaceNamedValueResult;
+
+#[args]
+pub struct ListWorkspaceNamedValueArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] service_name: String,
+    #[required] #[address] workspace_id: String,
+    #[required] #[address] named_value_id: String,
+}
+
+#[response]
+pub struct ListWorkspaceNamedValueResult {
+    value: Option<String>,
+}
+
+#[action(name = "listReferences", kind = "Microsoft.ApiManagement/service/workspaces/policyFragments", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{id}")]
+pub fn list_workspace_policy_fragment_references(args: ListWorkspacePolicyFragmentReferencesArgs) -> ListWorkspacePolicyFragmentReferencesResult;
+
+#[args]
+pub struct ListWorkspacePolicyFragmentReferencesArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] service_name: String,
+    #[required] #[address] workspace_id: String,
+    #[required] #[address] id: String,
+}
+
+#[response]
+pub struct ListWorkspacePolicyFragmentReferencesResult {
+    count: Option<f64>,
+    next_link: Option<String>,
+    value: Vec<ResourceCollectionResponseValue>,
+}
+
+#[action(name = "listSecrets", kind = "Microsoft.ApiManagement/service/workspaces/subscriptions", version = "2024-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{sid}")]
+pub fn list_workspace_subscription_secrets(args: ListWorkspaceSubscriptionSecretsArgs) -> ListWorkspaceSubscriptionSecretsResult;
+
+#[args]
+pub struct ListWorkspaceSubscriptionSecretsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] service_name: String,
+    #[required] #[address] workspace_id: String,
+    #[required] #[address] sid: String,
+}
+
+#[response]
+pub struct ListWorkspaceSubscriptionSecretsResult {
+    primary_key: Option<String>,
+    secondary_key: Option<String>,
 }
 
 #[lookup(kind = "Microsoft.ApiManagement/locations/deletedservices", version = "2024-05-01",
@@ -6327,14 +5949,14 @@ pub struct GetApiManagementServiceSettingResult {
 }
 
 #[lookup(kind = "Microsoft.ApiManagement/service/users/subscriptions", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{user_name}/{subscription_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{user_id}/{subscription_name}")]
 pub fn get_user_subscription(args: GetUserSubscriptionArgs) -> GetUserSubscriptionResult;
 
 #[args]
 pub struct GetUserSubscriptionArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] service_name: String,
-    #[required] #[address] user_name: String,
+    #[required] #[address] user_id: String,
     #[required] #[address] #[limits(max = 256, pattern = "^[^*#&+:<>?]+$")] subscription_name: String,
 }
 
@@ -6396,24 +6018,6 @@ pub struct GetApiManagementServiceSsotoken2Result {
     redirect_uri: Option<String>,
 }
 
-#[action(name = "getLoginLinks", kind = "Microsoft.ApiManagement/service/authorizationProviders/authorizations", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{authorization_provider_id}/{authorization_id}")]
-pub fn get_authorization_login_links(args: GetAuthorizationLoginLinksArgs) -> GetAuthorizationLoginLinksResult;
-
-#[args]
-pub struct GetAuthorizationLoginLinksArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] authorization_provider_id: String,
-    #[required] #[address] authorization_id: String,
-    post_login_redirect_url: String,
-}
-
-#[response]
-pub struct GetAuthorizationLoginLinksResult {
-    login_link: Option<String>,
-}
-
 #[action(name = "listTrace", kind = "Microsoft.ApiManagement/service/gateways", version = "2024-05-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{gateway_id}")]
 pub fn list_gateway_trace(args: ListGatewayTraceArgs) -> ListGatewayTraceResult;
@@ -6429,92 +6033,6 @@ pub struct ListGatewayTraceArgs {
 #[response]
 pub struct ListGatewayTraceResult {
     #[rest] value: BTreeMap<String, json::Value>,
-}
-
-#[action(name = "listValue", kind = "Microsoft.ApiManagement/service/namedValues", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{named_value_id}")]
-pub fn list_named_value_value(args: ListNamedValueValueArgs) -> ListNamedValueValueResult;
-
-#[args]
-pub struct ListNamedValueValueArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] named_value_id: String,
-}
-
-#[response]
-pub struct ListNamedValueValueResult {
-    value: Option<String>,
-}
-
-#[action(name = "listSecrets", kind = "Microsoft.ApiManagement/service/portalsettings", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{portalsetting_name}")]
-pub fn list_api_management_service_portalsetting_secrets(args: ListApiManagementServicePortalsettingSecretsArgs) -> ListApiManagementServicePortalsettingSecretsResult;
-
-#[args]
-pub struct ListApiManagementServicePortalsettingSecretsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] portalsetting_name: String,
-}
-
-#[response]
-pub struct ListApiManagementServicePortalsettingSecretsResult {
-    #[secret] validation_key: Option<String>,
-}
-
-#[action(name = "listValue", kind = "Microsoft.ApiManagement/service/workspaces/namedValues", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{named_value_id}")]
-pub fn list_workspace_named_value_value(args: ListWorkspaceNamedValueValueArgs) -> ListWorkspaceNamedValueValueResult;
-
-#[args]
-pub struct ListWorkspaceNamedValueValueArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] workspace_id: String,
-    #[required] #[address] named_value_id: String,
-}
-
-#[response]
-pub struct ListWorkspaceNamedValueValueResult {
-    value: Option<String>,
-}
-
-#[action(name = "listReferences", kind = "Microsoft.ApiManagement/service/workspaces/policyFragments", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{id}/{format}")]
-pub fn list_policy_fragment_references2(args: ListPolicyFragmentReferences2Args) -> ListPolicyFragmentReferences2Result;
-
-#[args]
-pub struct ListPolicyFragmentReferences2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] id: String,
-    #[required] #[address] format: String,
-}
-
-#[response]
-pub struct ListPolicyFragmentReferences2Result {
-    count: Option<f64>,
-    next_link: Option<String>,
-    value: Vec<ResourceCollectionResponseValue>,
-}
-
-#[action(name = "listSecrets", kind = "Microsoft.ApiManagement/service/workspaces/subscriptions", version = "2024-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{workspace_id}/{sid}")]
-pub fn list_workspace_subscription_secrets2(args: ListWorkspaceSubscriptionSecrets2Args) -> ListWorkspaceSubscriptionSecrets2Result;
-
-#[args]
-pub struct ListWorkspaceSubscriptionSecrets2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] workspace_id: String,
-    #[required] #[address] sid: String,
-}
-
-#[response]
-pub struct ListWorkspaceSubscriptionSecrets2Result {
-    primary_key: Option<String>,
-    secondary_key: Option<String>,
 }
 
 #[response]
@@ -6628,20 +6146,6 @@ pub struct ApiManagementServiceIdentityResponse {
     user_assigned_identities: BTreeMap<String, UserIdentityPropertiesResponse>,
 }
 
-#[enumeration(open)]
-pub enum ApiManagementServicePolicyFormat {
-    #[wire = "xml"] Xml,
-    #[wire = "xml-link"] XmlLink,
-    #[wire = "rawxml"] Rawxml,
-    #[wire = "rawxml-link"] RawxmlLink,
-}
-
-#[enumeration(open)]
-pub enum ApiManagementServicePolicyFragmentFormat {
-    #[wire = "xml"] Xml,
-    #[wire = "rawxml"] Rawxml,
-}
-
 #[args]
 pub struct ApiManagementServiceSkuPropertiesArgs {
     #[required] capacity: i64,
@@ -6652,22 +6156,6 @@ pub struct ApiManagementServiceSkuPropertiesArgs {
 pub struct ApiManagementServiceSkuPropertiesResponse {
     capacity: Option<i64>,
     name: Option<String>,
-}
-
-#[enumeration(open)]
-pub enum ApiOperationPolicy2Format {
-    #[wire = "xml"] Xml,
-    #[wire = "xml-link"] XmlLink,
-    #[wire = "rawxml"] Rawxml,
-    #[wire = "rawxml-link"] RawxmlLink,
-}
-
-#[enumeration(open)]
-pub enum ApiPolicy2Format {
-    #[wire = "xml"] Xml,
-    #[wire = "xml-link"] XmlLink,
-    #[wire = "rawxml"] Rawxml,
-    #[wire = "rawxml-link"] RawxmlLink,
 }
 
 #[enumeration(open)]
@@ -7183,64 +6671,6 @@ pub struct FrontendConfigurationResponse {
     default_hostname: Option<String>,
 }
 
-#[enumeration(open)]
-pub enum GatewayApiEntityTagApiType {
-    #[wire = "http"] Http,
-    #[wire = "soap"] Soap,
-    #[wire = "websocket"] Websocket,
-    #[wire = "graphql"] Graphql,
-    #[wire = "odata"] Odata,
-    #[wire = "grpc"] Grpc,
-}
-
-#[enumeration(open)]
-pub enum GatewayApiEntityTagFormat {
-    #[wire = "wadl-xml"] WadlXml,
-    #[wire = "wadl-link-json"] WadlLinkJson,
-    #[wire = "swagger-json"] SwaggerJson,
-    #[wire = "swagger-link-json"] SwaggerLinkJson,
-    #[wire = "wsdl"] Wsdl,
-    #[wire = "wsdl-link"] WsdlLink,
-    #[wire = "openapi"] Openapi,
-    #[wire = "openapi+json"] OpenapiJson,
-    #[wire = "openapi-link"] OpenapiLink,
-    #[wire = "openapi+json-link"] OpenapiJsonLink,
-    #[wire = "graphql-link"] GraphqlLink,
-    #[wire = "odata"] Odata,
-    #[wire = "odata-link"] OdataLink,
-    #[wire = "grpc"] Grpc,
-    #[wire = "grpc-link"] GrpcLink,
-}
-
-#[enumeration(open)]
-pub enum GatewayApiEntityTagProtocols {
-    #[wire = "http"] Http,
-    #[wire = "https"] Https,
-    #[wire = "ws"] Ws,
-    #[wire = "wss"] Wss,
-}
-
-#[enumeration(open)]
-pub enum GatewayApiEntityTagTranslateRequiredQueryParameters {
-    #[wire = "template"] Template,
-    #[wire = "query"] Query,
-}
-
-#[enumeration(open)]
-pub enum GatewayApiEntityTagType {
-    #[wire = "http"] Http,
-    #[wire = "soap"] Soap,
-    #[wire = "websocket"] Websocket,
-    #[wire = "graphql"] Graphql,
-    #[wire = "odata"] Odata,
-    #[wire = "grpc"] Grpc,
-}
-
-#[enumeration]
-pub enum GatewayApiProvisioningState {
-    #[wire = "created"] Created,
-}
-
 #[args]
 pub struct GatewayConfigurationApiArgs {}
 
@@ -7302,26 +6732,6 @@ pub enum GroupType {
     #[wire = "custom"] Custom,
     #[wire = "system"] System,
     #[wire = "external"] External,
-}
-
-#[enumeration(open)]
-pub enum GroupUserAppType {
-    #[wire = "portal"] Portal,
-    #[wire = "developerPortal"] DeveloperPortal,
-}
-
-#[enumeration(open)]
-pub enum GroupUserConfirmation {
-    #[wire = "signup"] Signup,
-    #[wire = "invite"] Invite,
-}
-
-#[enumeration(open)]
-pub enum GroupUserState {
-    #[wire = "active"] Active,
-    #[wire = "blocked"] Blocked,
-    #[wire = "pending"] Pending,
-    #[wire = "deleted"] Deleted,
 }
 
 #[args]
@@ -7665,67 +7075,6 @@ pub struct PrivateLinkServiceConnectionStateResponse {
     status: Option<String>,
 }
 
-#[enumeration(open)]
-pub enum ProductApiApiType {
-    #[wire = "http"] Http,
-    #[wire = "soap"] Soap,
-    #[wire = "websocket"] Websocket,
-    #[wire = "graphql"] Graphql,
-    #[wire = "odata"] Odata,
-    #[wire = "grpc"] Grpc,
-}
-
-#[enumeration(open)]
-pub enum ProductApiFormat {
-    #[wire = "wadl-xml"] WadlXml,
-    #[wire = "wadl-link-json"] WadlLinkJson,
-    #[wire = "swagger-json"] SwaggerJson,
-    #[wire = "swagger-link-json"] SwaggerLinkJson,
-    #[wire = "wsdl"] Wsdl,
-    #[wire = "wsdl-link"] WsdlLink,
-    #[wire = "openapi"] Openapi,
-    #[wire = "openapi+json"] OpenapiJson,
-    #[wire = "openapi-link"] OpenapiLink,
-    #[wire = "openapi+json-link"] OpenapiJsonLink,
-    #[wire = "graphql-link"] GraphqlLink,
-    #[wire = "odata"] Odata,
-    #[wire = "odata-link"] OdataLink,
-    #[wire = "grpc"] Grpc,
-    #[wire = "grpc-link"] GrpcLink,
-}
-
-#[enumeration(open)]
-pub enum ProductApiProtocols {
-    #[wire = "http"] Http,
-    #[wire = "https"] Https,
-    #[wire = "ws"] Ws,
-    #[wire = "wss"] Wss,
-}
-
-#[enumeration(open)]
-pub enum ProductApiTranslateRequiredQueryParameters {
-    #[wire = "template"] Template,
-    #[wire = "query"] Query,
-}
-
-#[enumeration(open)]
-pub enum ProductApiType {
-    #[wire = "http"] Http,
-    #[wire = "soap"] Soap,
-    #[wire = "websocket"] Websocket,
-    #[wire = "graphql"] Graphql,
-    #[wire = "odata"] Odata,
-    #[wire = "grpc"] Grpc,
-}
-
-#[enumeration(open)]
-pub enum ProductPolicy2Format {
-    #[wire = "xml"] Xml,
-    #[wire = "xml-link"] XmlLink,
-    #[wire = "rawxml"] Rawxml,
-    #[wire = "rawxml-link"] RawxmlLink,
-}
-
 #[enumeration]
 pub enum ProductState {
     #[wire = "notPublished"] NotPublished,
@@ -7738,6 +7087,11 @@ pub enum Protocol {
     #[wire = "https"] Https,
     #[wire = "ws"] Ws,
     #[wire = "wss"] Wss,
+}
+
+#[enumeration]
+pub enum ProvisioningState {
+    #[wire = "created"] Created,
 }
 
 #[enumeration(open)]
@@ -7985,6 +7339,12 @@ pub struct UserIdentityPropertiesResponse {
     principal_id: Option<String>,
 }
 
+#[enumeration]
+pub enum UserSharedAccessTokenKeyType {
+    #[wire = "primary"] Primary,
+    #[wire = "secondary"] Secondary,
+}
+
 #[enumeration(open)]
 pub enum UserState {
     #[wire = "active"] Active,
@@ -8164,31 +7524,23 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <ApiOperationPolicy as Typed>::schema,
         <WorkspaceApiOperationPolicy as Typed>::schema,
         <WorkspaceApiPolicy as Typed>::schema,
+        <NotificationRecipientEmail as Typed>::schema,
+        <NotificationRecipientUser as Typed>::schema,
+        <ProductGroup as Typed>::schema,
+        <WorkspaceGroupUser as Typed>::schema,
+        <WorkspaceNotificationRecipientEmail as Typed>::schema,
+        <WorkspaceNotificationRecipientUser as Typed>::schema,
         <ApiManagementServiceApiVersionSet as Typed>::schema,
         <ApiDiagnosticLogger as Typed>::schema,
-        <ApiOperationPolicy2 as Typed>::schema,
-        <ApiPolicy2 as Typed>::schema,
         <DiagnosticLogger as Typed>::schema,
-        <GatewayApi as Typed>::schema,
-        <GroupUser2 as Typed>::schema,
         <ApiManagementServiceNotification as Typed>::schema,
-        <ApiManagementServiceNotificationRecipientEmail as Typed>::schema,
-        <ApiManagementServiceNotificationRecipientUser as Typed>::schema,
-        <ApiManagementServicePolicy as Typed>::schema,
-        <ApiManagementServicePolicyFragment as Typed>::schema,
         <ApiManagementServicePortalconfig as Typed>::schema,
         <ApiManagementServicePortalRevision as Typed>::schema,
         <ApiManagementServicePortalsettingDelegation as Typed>::schema,
         <ApiManagementServicePortalsettingSignin as Typed>::schema,
         <ApiManagementServicePortalsettingSignup as Typed>::schema,
-        <ProductApi2 as Typed>::schema,
-        <ProductGroup2 as Typed>::schema,
-        <ProductPolicy2 as Typed>::schema,
         <ApiManagementServiceProperty as Typed>::schema,
         <ApiManagementServiceTenant as Typed>::schema,
-        <WorkspaceGroupUser2 as Typed>::schema,
         <WorkspaceNotification as Typed>::schema,
-        <WorkspaceNotificationRecipientEmail2 as Typed>::schema,
-        <WorkspaceNotificationRecipientUser2 as Typed>::schema,
     ]
 }

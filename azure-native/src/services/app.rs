@@ -391,18 +391,19 @@ pub struct GetJobArgs {
 
 /// A `Microsoft.App/logicApps`, at API version `2026-01-01`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `logic_app_name`.
+/// - Required: `resource_group_name`, `container_app_name`.
+/// - Replaced by a change to: `resource_group_name`, `container_app_name`, `logic_app_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.app/2026-01-01/logicapps>
 ///
 /// ```no_run
 /// # use azure_native::{app::*, prelude::*}; fn declare(ctx: Context) {
 /// LogicApp::new(&ctx, "example", LogicAppArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .container_app_name("..."));
 /// # }
 /// ```
 #[resource(args = LogicAppArgs, response = GetLogicAppResult, kind = "Microsoft.App/logicApps", version = "2026-01-01",
-    scope = "{scope}", names = "{logic_app_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.App/containerApps/{container_app_name}", names = "{logic_app_name}")]
 pub struct LogicApp {
     id: Option<String>,
     name: Option<String>,
@@ -413,17 +414,19 @@ pub struct LogicApp {
 
 #[args]
 pub struct LogicAppArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] container_app_name: String,
     #[address] #[limits(pattern = "^[-\\w\\._\\(\\)]+$")] logic_app_name: String,
 }
 
 #[lookup(kind = "Microsoft.App/logicApps", version = "2026-01-01",
-    scope = "{scope}", names = "{logic_app_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.App/containerApps/{container_app_name}", names = "{logic_app_name}")]
 pub fn get_logic_app(args: GetLogicAppArgs) -> GetLogicAppResult;
 
 #[args]
 pub struct GetLogicAppArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] container_app_name: String,
     #[required] #[address] #[limits(pattern = "^[-\\w\\._\\(\\)]+$")] logic_app_name: String,
 }
 
@@ -1696,12 +1699,13 @@ pub struct ListJobSecretsResult {
 }
 
 #[action(name = "listWorkflowsConnections", kind = "Microsoft.App/logicApps", version = "2026-01-01",
-    scope = "{scope}", names = "{logic_app_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.App/containerApps/{container_app_name}", names = "{logic_app_name}")]
 pub fn list_logic_app_workflows_connections(args: ListLogicAppWorkflowsConnectionsArgs) -> ListLogicAppWorkflowsConnectionsResult;
 
 #[args]
 pub struct ListLogicAppWorkflowsConnectionsArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] container_app_name: String,
     #[required] #[address] logic_app_name: String,
 }
 

@@ -315,19 +315,19 @@ pub struct GetCertificateArgs {
 
 /// A `Microsoft.AppPlatform/Spring/configServers`, at API version `2023-12-01`.
 ///
-/// - Required: `resource_group_name`, `spring_name`.
-/// - Replaced by a change to: `resource_group_name`, `spring_name`, `service_name`.
+/// - Required: `resource_group_name`, `service_name`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.appplatform/2023-12-01/spring/configservers>
 ///
 /// ```no_run
 /// # use azure_native::{appplatform::*, prelude::*}; fn declare(ctx: Context) {
 /// ConfigServer::new(&ctx, "example", ConfigServerArgs::new()
 ///     .resource_group_name("...")
-///     .spring_name("..."));
+///     .service_name("..."));
 /// # }
 /// ```
 #[resource(args = ConfigServerArgs, response = GetConfigServerResult, kind = "Microsoft.AppPlatform/Spring/configServers", version = "2023-12-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{spring_name}/{service_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/default")]
 pub struct ConfigServer {
     id: Option<String>,
     name: Option<String>,
@@ -340,20 +340,18 @@ pub struct ConfigServer {
 #[args]
 pub struct ConfigServerArgs {
     #[required] #[address] resource_group_name: String,
-    #[required] #[address] spring_name: String,
-    #[address] #[fixed = "default"] service_name: String,
+    #[required] #[address] service_name: String,
     properties: ConfigServerPropertiesArgs,
 }
 
 #[lookup(kind = "Microsoft.AppPlatform/Spring/configServers", version = "2023-12-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{spring_name}/{service_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/default")]
 pub fn get_config_server(args: GetConfigServerArgs) -> GetConfigServerResult;
 
 #[args]
 pub struct GetConfigServerArgs {
     #[required] #[address] resource_group_name: String,
-    #[required] #[address] spring_name: String,
-    #[address] #[fixed = "default"] service_name: String,
+    #[required] #[address] service_name: String,
 }
 
 /// A `Microsoft.AppPlatform/Spring/configurationServices`, at API version `2023-12-01`.
@@ -1437,6 +1435,25 @@ pub struct ListServiceGloballyEnabledApmsResult {
     value: Vec<String>,
 }
 
+#[action(name = "listTestKeys", kind = "Microsoft.AppPlatform/Spring", version = "2023-12-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}")]
+pub fn list_service_test_keys(args: ListServiceTestKeysArgs) -> ListServiceTestKeysResult;
+
+#[args]
+pub struct ListServiceTestKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] service_name: String,
+}
+
+#[response]
+pub struct ListServiceTestKeysResult {
+    enabled: Option<bool>,
+    primary_key: Option<String>,
+    primary_test_endpoint: Option<String>,
+    secondary_key: Option<String>,
+    secondary_test_endpoint: Option<String>,
+}
+
 #[lookup(kind = "Microsoft.AppPlatform/Spring/applicationAccelerators/predefinedAccelerators", version = "2023-12-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{application_accelerator_name}/{predefined_accelerator_name}")]
 pub fn get_application_accelerator_predefined_accelerator(args: GetApplicationAcceleratorPredefinedAcceleratorArgs) -> GetApplicationAcceleratorPredefinedAcceleratorResult;
@@ -1531,25 +1548,6 @@ pub struct GetServiceBuildServiceSupportedStackResult {
     #[properties] stack_id: Option<String>,
     #[properties] version: Option<String>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "listTestKeys", kind = "Microsoft.AppPlatform/Spring", version = "2023-12-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}")]
-pub fn list_service_test_keys2(args: ListServiceTestKeys2Args) -> ListServiceTestKeys2Result;
-
-#[args]
-pub struct ListServiceTestKeys2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-}
-
-#[response]
-pub struct ListServiceTestKeys2Result {
-    enabled: Option<bool>,
-    primary_key: Option<String>,
-    primary_test_endpoint: Option<String>,
-    secondary_key: Option<String>,
-    secondary_test_endpoint: Option<String>,
 }
 
 #[action(name = "listEnvSecrets", kind = "Microsoft.AppPlatform/Spring/gateways", version = "2023-12-01",

@@ -49,18 +49,19 @@ pub struct GetConfigurationProfileArgs {
 
 /// A `Microsoft.Automanage/configurationProfileAssignments`, at API version `2022-05-04`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `configuration_profile_assignment_name`.
+/// - Required: `resource_group_name`, `vm_name`.
+/// - Replaced by a change to: `resource_group_name`, `vm_name`, `configuration_profile_assignment_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.automanage/2022-05-04/configurationprofileassignments>
 ///
 /// ```no_run
 /// # use azure_native::{automanage::*, prelude::*}; fn declare(ctx: Context) {
 /// ConfigurationProfileAssignment::new(&ctx, "example", ConfigurationProfileAssignmentArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .vm_name("..."));
 /// # }
 /// ```
 #[resource(args = ConfigurationProfileAssignmentArgs, response = GetConfigurationProfileAssignmentResult, kind = "Microsoft.Automanage/configurationProfileAssignments", version = "2022-05-04",
-    scope = "{scope}", names = "{configuration_profile_assignment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.Compute/virtualMachines/{vm_name}", names = "{configuration_profile_assignment_name}")]
 pub struct ConfigurationProfileAssignment {
     id: Option<String>,
     managed_by: Option<String>,
@@ -73,35 +74,38 @@ pub struct ConfigurationProfileAssignment {
 
 #[args]
 pub struct ConfigurationProfileAssignmentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] vm_name: String,
     #[address] configuration_profile_assignment_name: String,
     properties: ConfigurationProfileAssignmentPropertiesArgs,
 }
 
 #[lookup(kind = "Microsoft.Automanage/configurationProfileAssignments", version = "2022-05-04",
-    scope = "{scope}", names = "{configuration_profile_assignment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.Compute/virtualMachines/{vm_name}", names = "{configuration_profile_assignment_name}")]
 pub fn get_configuration_profile_assignment(args: GetConfigurationProfileAssignmentArgs) -> GetConfigurationProfileAssignmentResult;
 
 #[args]
 pub struct GetConfigurationProfileAssignmentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] vm_name: String,
     #[required] #[address] configuration_profile_assignment_name: String,
 }
 
 /// A `Microsoft.Automanage/configurationProfileAssignments`, at API version `2022-05-04`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `configuration_profile_assignment_name`.
+/// - Required: `resource_group_name`, `cluster_name`.
+/// - Replaced by a change to: `resource_group_name`, `cluster_name`, `configuration_profile_assignment_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.automanage/2022-05-04/configurationprofileassignments>
 ///
 /// ```no_run
 /// # use azure_native::{automanage::*, prelude::*}; fn declare(ctx: Context) {
 /// ConfigurationProfileHCIAssignment::new(&ctx, "example", ConfigurationProfileHCIAssignmentArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .cluster_name("..."));
 /// # }
 /// ```
 #[resource(args = ConfigurationProfileHCIAssignmentArgs, response = GetConfigurationProfileHCIAssignmentResult, kind = "Microsoft.Automanage/configurationProfileAssignments", version = "2022-05-04",
-    scope = "{scope}", names = "{configuration_profile_assignment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.AzureStackHci/clusters/{cluster_name}", names = "{configuration_profile_assignment_name}")]
 pub struct ConfigurationProfileHCIAssignment {
     id: Option<String>,
     managed_by: Option<String>,
@@ -114,35 +118,38 @@ pub struct ConfigurationProfileHCIAssignment {
 
 #[args]
 pub struct ConfigurationProfileHCIAssignmentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] cluster_name: String,
     #[address] configuration_profile_assignment_name: String,
     properties: ConfigurationProfileAssignmentPropertiesArgs,
 }
 
 #[lookup(kind = "Microsoft.Automanage/configurationProfileAssignments", version = "2022-05-04",
-    scope = "{scope}", names = "{configuration_profile_assignment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.AzureStackHci/clusters/{cluster_name}", names = "{configuration_profile_assignment_name}")]
 pub fn get_configuration_profile_hci_assignment(args: GetConfigurationProfileHCIAssignmentArgs) -> GetConfigurationProfileHCIAssignmentResult;
 
 #[args]
 pub struct GetConfigurationProfileHCIAssignmentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] cluster_name: String,
     #[required] #[address] configuration_profile_assignment_name: String,
 }
 
 /// A `Microsoft.Automanage/configurationProfileAssignments`, at API version `2022-05-04`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `configuration_profile_assignment_name`.
+/// - Required: `resource_group_name`, `machine_name`.
+/// - Replaced by a change to: `resource_group_name`, `machine_name`, `configuration_profile_assignment_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.automanage/2022-05-04/configurationprofileassignments>
 ///
 /// ```no_run
 /// # use azure_native::{automanage::*, prelude::*}; fn declare(ctx: Context) {
 /// ConfigurationProfileHCRPAssignment::new(&ctx, "example", ConfigurationProfileHCRPAssignmentArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .machine_name("..."));
 /// # }
 /// ```
 #[resource(args = ConfigurationProfileHCRPAssignmentArgs, response = GetConfigurationProfileHCRPAssignmentResult, kind = "Microsoft.Automanage/configurationProfileAssignments", version = "2022-05-04",
-    scope = "{scope}", names = "{configuration_profile_assignment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.HybridCompute/machines/{machine_name}", names = "{configuration_profile_assignment_name}")]
 pub struct ConfigurationProfileHCRPAssignment {
     id: Option<String>,
     managed_by: Option<String>,
@@ -155,18 +162,20 @@ pub struct ConfigurationProfileHCRPAssignment {
 
 #[args]
 pub struct ConfigurationProfileHCRPAssignmentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] machine_name: String,
     #[address] configuration_profile_assignment_name: String,
     properties: ConfigurationProfileAssignmentPropertiesArgs,
 }
 
 #[lookup(kind = "Microsoft.Automanage/configurationProfileAssignments", version = "2022-05-04",
-    scope = "{scope}", names = "{configuration_profile_assignment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.HybridCompute/machines/{machine_name}", names = "{configuration_profile_assignment_name}")]
 pub fn get_configuration_profile_hcrp_assignment(args: GetConfigurationProfileHCRPAssignmentArgs) -> GetConfigurationProfileHCRPAssignmentResult;
 
 #[args]
 pub struct GetConfigurationProfileHCRPAssignmentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] machine_name: String,
     #[required] #[address] configuration_profile_assignment_name: String,
 }
 

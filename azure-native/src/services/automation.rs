@@ -1622,6 +1622,21 @@ pub struct ListAutomationAccountDeletedRunbooksResult {
     value: Vec<DeletedRunbookResponse>,
 }
 
+#[action(name = "listKeys", kind = "Microsoft.Automation/automationAccounts", version = "2024-10-23",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{automation_account_name}")]
+pub fn list_key_by_automation_account(args: ListKeyByAutomationAccountArgs) -> ListKeyByAutomationAccountResult;
+
+#[args]
+pub struct ListKeyByAutomationAccountArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] automation_account_name: String,
+}
+
+#[response]
+pub struct ListKeyByAutomationAccountResult {
+    keys: Vec<KeyResponse>,
+}
+
 #[lookup(kind = "Microsoft.Automation/automationAccounts/nodes", version = "2024-10-23",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{automation_account_name}/{node_name}")]
 pub fn get_automation_account_node(args: GetAutomationAccountNodeArgs) -> GetAutomationAccountNodeResult;
@@ -1650,21 +1665,6 @@ pub struct GetAutomationAccountNodeResult {
     #[properties] status: Option<String>,
     #[properties] total_count: Option<f64>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.Automation/automationAccounts", version = "2024-10-23",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{automation_account_name}")]
-pub fn list_automation_account_keys(args: ListAutomationAccountKeysArgs) -> ListAutomationAccountKeysResult;
-
-#[args]
-pub struct ListAutomationAccountKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] automation_account_name: String,
-}
-
-#[response]
-pub struct ListAutomationAccountKeysResult {
-    keys: Vec<KeyResponse>,
 }
 
 #[args]

@@ -259,74 +259,74 @@ pub struct GetFlowStreamConnectionStringResult {
     connection_string: Option<String>,
 }
 
-#[action(name = "listPendingConnections", kind = "Microsoft.AzureDataTransfer/connections", version = "2025-05-21",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{connection_name}")]
-pub fn list_connection_pending_connections(args: ListConnectionPendingConnectionsArgs) -> ListConnectionPendingConnectionsResult;
-
-#[args]
-pub struct ListConnectionPendingConnectionsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] connection_name: String,
-}
-
-#[response]
-pub struct ListConnectionPendingConnectionsResult {
-    next_link: Option<String>,
-    value: Vec<PendingConnectionResponse>,
-}
-
-#[action(name = "listPendingFlows", kind = "Microsoft.AzureDataTransfer/connections", version = "2025-05-21",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{connection_name}")]
-pub fn list_connection_pending_flows(args: ListConnectionPendingFlowsArgs) -> ListConnectionPendingFlowsResult;
-
-#[args]
-pub struct ListConnectionPendingFlowsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] connection_name: String,
-}
-
-#[response]
-pub struct ListConnectionPendingFlowsResult {
-    next_link: Option<String>,
-    value: Vec<PendingFlowResponse>,
-}
-
 #[action(name = "listFlows", kind = "Microsoft.AzureDataTransfer/pipelines", version = "2025-05-21",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{pipeline_name}")]
-pub fn list_pipeline_flows(args: ListPipelineFlowsArgs) -> ListPipelineFlowsResult;
+pub fn list_list_flows_by_pipeline(args: ListListFlowsByPipelineArgs) -> ListListFlowsByPipelineResult;
 
 #[args]
-pub struct ListPipelineFlowsArgs {
+pub struct ListListFlowsByPipelineArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] pipeline_name: String,
     value: Vec<String>,
 }
 
 #[response]
-pub struct ListPipelineFlowsResult {
+pub struct ListListFlowsByPipelineResult {
     value: Vec<ListFlowsByPipelineConnectionResponse>,
+}
+
+#[action(name = "listPendingConnections", kind = "Microsoft.AzureDataTransfer/connections", version = "2025-05-21",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{connection_name}")]
+pub fn list_list_pending_connection(args: ListListPendingConnectionArgs) -> ListListPendingConnectionResult;
+
+#[args]
+pub struct ListListPendingConnectionArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] connection_name: String,
+}
+
+#[response]
+pub struct ListListPendingConnectionResult {
+    next_link: Option<String>,
+    value: Vec<PendingConnectionResponse>,
+}
+
+#[action(name = "listPendingFlows", kind = "Microsoft.AzureDataTransfer/connections", version = "2025-05-21",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{connection_name}")]
+pub fn list_list_pending_flow(args: ListListPendingFlowArgs) -> ListListPendingFlowResult;
+
+#[args]
+pub struct ListListPendingFlowArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] connection_name: String,
+}
+
+#[response]
+pub struct ListListPendingFlowResult {
+    next_link: Option<String>,
+    value: Vec<PendingFlowResponse>,
 }
 
 #[action(name = "listSchemas", kind = "Microsoft.AzureDataTransfer/pipelines", version = "2025-05-21",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{pipeline_name}")]
-pub fn list_pipeline_schemas(args: ListPipelineSchemasArgs) -> ListPipelineSchemasResult;
+pub fn list_list_schema(args: ListListSchemaArgs) -> ListListSchemaResult;
 
 #[args]
-pub struct ListPipelineSchemasArgs {
+pub struct ListListSchemaArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] pipeline_name: String,
     connection_id: String,
     content: String,
-    direction: ListPipelineSchemasDirection,
+    direction: ListListSchemaDirection,
     id: String,
     name: String,
-    schema_type: ListPipelineSchemasSchemaType,
+    schema_type: ListListSchemaSchemaType,
     schema_uri: String,
-    status: ListPipelineSchemasStatus,
+    status: ListListSchemaStatus,
 }
 
 #[response]
-pub struct ListPipelineSchemasResult {
+pub struct ListListSchemaResult {
     value: Vec<SchemaResponse>,
 }
 
@@ -646,19 +646,19 @@ pub struct ListFlowsByPipelineConnectionResponse {
 }
 
 #[enumeration(open)]
-pub enum ListPipelineSchemasDirection {
+pub enum ListListSchemaDirection {
     Send,
     Receive,
 }
 
 #[enumeration(open)]
-pub enum ListPipelineSchemasSchemaType {
+pub enum ListListSchemaSchemaType {
     Xsd,
     Zip,
 }
 
 #[enumeration(open)]
-pub enum ListPipelineSchemasStatus {
+pub enum ListListSchemaStatus {
     New,
     Approved,
 }

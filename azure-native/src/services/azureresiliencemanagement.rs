@@ -5,18 +5,18 @@ use azure_native::declare::*;
 
 /// A `Microsoft.AzureResilienceManagement/drills`, at API version `2026-06-01-preview`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `drill_name`.
+/// - Required: `service_group_name`.
+/// - Replaced by a change to: `service_group_name`, `drill_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.azureresiliencemanagement/2026-06-01-preview/drills>
 ///
 /// ```no_run
 /// # use azure_native::{azureresiliencemanagement::*, prelude::*}; fn declare(ctx: Context) {
 /// Drill::new(&ctx, "example", DrillArgs::new()
-///     .scope("..."));
+///     .service_group_name("..."));
 /// # }
 /// ```
 #[resource(args = DrillArgs, response = GetDrillResult, kind = "Microsoft.AzureResilienceManagement/drills", version = "2026-06-01-preview",
-    scope = "{scope}", names = "{drill_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{drill_name}")]
 pub struct Drill {
     id: Option<String>,
     identity: Option<ManagedServiceIdentityResponse>,
@@ -29,36 +29,36 @@ pub struct Drill {
 
 #[args]
 pub struct DrillArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[address] #[limits(pattern = "^[a-zA-Z0-9-]{3,24}$")] drill_name: String,
     identity: ManagedServiceIdentityArgs,
     properties: DrillPropertiesArgs,
 }
 
 #[lookup(kind = "Microsoft.AzureResilienceManagement/drills", version = "2026-06-01-preview",
-    scope = "{scope}", names = "{drill_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{drill_name}")]
 pub fn get_drill(args: GetDrillArgs) -> GetDrillResult;
 
 #[args]
 pub struct GetDrillArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9-]{3,24}$")] drill_name: String,
 }
 
 /// A `Microsoft.AzureResilienceManagement/goalAssignments`, at API version `2026-06-01-preview`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `goal_assignment_name`.
+/// - Required: `service_group_name`.
+/// - Replaced by a change to: `service_group_name`, `goal_assignment_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.azureresiliencemanagement/2026-06-01-preview/goalassignments>
 ///
 /// ```no_run
 /// # use azure_native::{azureresiliencemanagement::*, prelude::*}; fn declare(ctx: Context) {
 /// GoalAssignment::new(&ctx, "example", GoalAssignmentArgs::new()
-///     .scope("..."));
+///     .service_group_name("..."));
 /// # }
 /// ```
 #[resource(args = GoalAssignmentArgs, response = GetGoalAssignmentResult, kind = "Microsoft.AzureResilienceManagement/goalAssignments", version = "2026-06-01-preview",
-    scope = "{scope}", names = "{goal_assignment_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{goal_assignment_name}")]
 pub struct GoalAssignment {
     id: Option<String>,
     name: Option<String>,
@@ -70,35 +70,35 @@ pub struct GoalAssignment {
 
 #[args]
 pub struct GoalAssignmentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[address] #[limits(pattern = "^[a-zA-Z0-9-]{3,24}$")] goal_assignment_name: String,
     properties: GoalAssignmentPropertiesArgs,
 }
 
 #[lookup(kind = "Microsoft.AzureResilienceManagement/goalAssignments", version = "2026-06-01-preview",
-    scope = "{scope}", names = "{goal_assignment_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{goal_assignment_name}")]
 pub fn get_goal_assignment(args: GetGoalAssignmentArgs) -> GetGoalAssignmentResult;
 
 #[args]
 pub struct GetGoalAssignmentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9-]{3,24}$")] goal_assignment_name: String,
 }
 
 /// A `Microsoft.AzureResilienceManagement/goalTemplates`, at API version `2026-06-01-preview`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `goal_template_name`.
+/// - Required: `service_group_name`.
+/// - Replaced by a change to: `service_group_name`, `goal_template_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.azureresiliencemanagement/2026-06-01-preview/goaltemplates>
 ///
 /// ```no_run
 /// # use azure_native::{azureresiliencemanagement::*, prelude::*}; fn declare(ctx: Context) {
 /// GoalTemplate::new(&ctx, "example", GoalTemplateArgs::new()
-///     .scope("..."));
+///     .service_group_name("..."));
 /// # }
 /// ```
 #[resource(args = GoalTemplateArgs, response = GetGoalTemplateResult, kind = "Microsoft.AzureResilienceManagement/goalTemplates", version = "2026-06-01-preview",
-    scope = "{scope}", names = "{goal_template_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{goal_template_name}")]
 pub struct GoalTemplate {
     id: Option<String>,
     name: Option<String>,
@@ -110,35 +110,35 @@ pub struct GoalTemplate {
 
 #[args]
 pub struct GoalTemplateArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[address] #[limits(pattern = "^[a-zA-Z0-9-]{3,24}$")] goal_template_name: String,
     properties: GoalTemplatePropertiesArgs,
 }
 
 #[lookup(kind = "Microsoft.AzureResilienceManagement/goalTemplates", version = "2026-06-01-preview",
-    scope = "{scope}", names = "{goal_template_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{goal_template_name}")]
 pub fn get_goal_template(args: GetGoalTemplateArgs) -> GetGoalTemplateResult;
 
 #[args]
 pub struct GetGoalTemplateArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9-]{3,24}$")] goal_template_name: String,
 }
 
 /// A `Microsoft.AzureResilienceManagement/recoveryPlans`, at API version `2026-06-01-preview`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `recovery_plan_name`.
+/// - Required: `service_group_name`.
+/// - Replaced by a change to: `service_group_name`, `recovery_plan_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.azureresiliencemanagement/2026-06-01-preview/recoveryplans>
 ///
 /// ```no_run
 /// # use azure_native::{azureresiliencemanagement::*, prelude::*}; fn declare(ctx: Context) {
 /// RecoveryPlan::new(&ctx, "example", RecoveryPlanArgs::new()
-///     .scope("..."));
+///     .service_group_name("..."));
 /// # }
 /// ```
 #[resource(args = RecoveryPlanArgs, response = GetRecoveryPlanResult, kind = "Microsoft.AzureResilienceManagement/recoveryPlans", version = "2026-06-01-preview",
-    scope = "{scope}", names = "{recovery_plan_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{recovery_plan_name}")]
 pub struct RecoveryPlan {
     id: Option<String>,
     identity: Option<ManagedServiceIdentityResponse>,
@@ -151,19 +151,19 @@ pub struct RecoveryPlan {
 
 #[args]
 pub struct RecoveryPlanArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[address] #[limits(pattern = "^[a-zA-Z0-9-]{5,24}$")] recovery_plan_name: String,
     identity: ManagedServiceIdentityArgs,
     properties: RecoveryPlanPropertiesArgs,
 }
 
 #[lookup(kind = "Microsoft.AzureResilienceManagement/recoveryPlans", version = "2026-06-01-preview",
-    scope = "{scope}", names = "{recovery_plan_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{recovery_plan_name}")]
 pub fn get_recovery_plan(args: GetRecoveryPlanArgs) -> GetRecoveryPlanResult;
 
 #[args]
 pub struct GetRecoveryPlanArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9-]{5,24}$")] recovery_plan_name: String,
 }
 
@@ -255,12 +255,12 @@ pub struct GetEnrollmentArgs {
 }
 
 #[lookup(kind = "Microsoft.AzureResilienceManagement/drills/drillResources", version = "2026-06-01-preview",
-    scope = "{scope}", names = "{drill_name}/{drill_resource_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{drill_name}/{drill_resource_name}")]
 pub fn get_drill_resource(args: GetDrillResourceArgs) -> GetDrillResourceResult;
 
 #[args]
 pub struct GetDrillResourceArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[required] #[address] drill_name: String,
     #[required] #[address] #[limits(pattern = "^[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}$")] drill_resource_name: String,
 }
@@ -296,12 +296,12 @@ pub struct GetDrillResourceResult {
 }
 
 #[lookup(kind = "Microsoft.AzureResilienceManagement/drills/drillRuns", version = "2026-06-01-preview",
-    scope = "{scope}", names = "{drill_name}/{drill_run_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{drill_name}/{drill_run_name}")]
 pub fn get_drill_run(args: GetDrillRunArgs) -> GetDrillRunResult;
 
 #[args]
 pub struct GetDrillRunArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[required] #[address] drill_name: String,
     #[required] #[address] #[limits(pattern = "^[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}$")] drill_run_name: String,
 }
@@ -335,12 +335,12 @@ pub struct GetDrillRunResult {
 }
 
 #[lookup(kind = "Microsoft.AzureResilienceManagement/drills/drillRuns/chaosJobs", version = "2026-03-01-preview",
-    scope = "{scope}", names = "{drill_name}/{drill_run_name}/{chaos_job_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{drill_name}/{drill_run_name}/{chaos_job_name}")]
 pub fn get_drill_run_chaos_job(args: GetDrillRunChaosJobArgs) -> GetDrillRunChaosJobResult;
 
 #[args]
 pub struct GetDrillRunChaosJobArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[required] #[address] drill_name: String,
     #[required] #[address] drill_run_name: String,
     #[required] #[address] #[limits(pattern = "^[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}$")] chaos_job_name: String,
@@ -370,12 +370,12 @@ pub struct GetDrillRunChaosJobResult {
 }
 
 #[lookup(kind = "Microsoft.AzureResilienceManagement/drills/drillRuns/chaosJobs/chaosJobChildJobs", version = "2026-03-01-preview",
-    scope = "{scope}", names = "{drill_name}/{drill_run_name}/{chaos_job_name}/{chaos_job_child_job_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{drill_name}/{drill_run_name}/{chaos_job_name}/{chaos_job_child_job_name}")]
 pub fn get_drill_run_chaos_job_chaos_job_child_job(args: GetDrillRunChaosJobChaosJobChildJobArgs) -> GetDrillRunChaosJobChaosJobChildJobResult;
 
 #[args]
 pub struct GetDrillRunChaosJobChaosJobChildJobArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[required] #[address] drill_name: String,
     #[required] #[address] drill_run_name: String,
     #[required] #[address] chaos_job_name: String,
@@ -409,12 +409,12 @@ pub struct GetDrillRunChaosJobChaosJobChildJobResult {
 }
 
 #[lookup(kind = "Microsoft.AzureResilienceManagement/drills/drillRuns/chaosJobs/chaosJobResources", version = "2026-03-01-preview",
-    scope = "{scope}", names = "{drill_name}/{drill_run_name}/{chaos_job_name}/{chaos_job_resource_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{drill_name}/{drill_run_name}/{chaos_job_name}/{chaos_job_resource_name}")]
 pub fn get_drill_run_chaos_job_chaos_job_resource(args: GetDrillRunChaosJobChaosJobResourceArgs) -> GetDrillRunChaosJobChaosJobResourceResult;
 
 #[args]
 pub struct GetDrillRunChaosJobChaosJobResourceArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[required] #[address] drill_name: String,
     #[required] #[address] drill_run_name: String,
     #[required] #[address] chaos_job_name: String,
@@ -446,12 +446,12 @@ pub struct GetDrillRunChaosJobChaosJobResourceResult {
 }
 
 #[lookup(kind = "Microsoft.AzureResilienceManagement/drills/drillRuns/drillRunChildJobs", version = "2026-03-01-preview",
-    scope = "{scope}", names = "{drill_name}/{drill_run_name}/{drill_run_child_job_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{drill_name}/{drill_run_name}/{drill_run_child_job_name}")]
 pub fn get_drill_run_child_job(args: GetDrillRunChildJobArgs) -> GetDrillRunChildJobResult;
 
 #[args]
 pub struct GetDrillRunChildJobArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[required] #[address] drill_name: String,
     #[required] #[address] drill_run_name: String,
     #[required] #[address] #[limits(pattern = "^[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}$")] drill_run_child_job_name: String,
@@ -484,12 +484,12 @@ pub struct GetDrillRunChildJobResult {
 }
 
 #[lookup(kind = "Microsoft.AzureResilienceManagement/drills/drillRuns/drillRunResources", version = "2026-06-01-preview",
-    scope = "{scope}", names = "{drill_name}/{drill_run_name}/{drill_run_resource_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{drill_name}/{drill_run_name}/{drill_run_resource_name}")]
 pub fn get_drill_run_resource(args: GetDrillRunResourceArgs) -> GetDrillRunResourceResult;
 
 #[args]
 pub struct GetDrillRunResourceArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[required] #[address] drill_name: String,
     #[required] #[address] drill_run_name: String,
     #[required] #[address] #[limits(pattern = "^[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}$")] drill_run_resource_name: String,
@@ -520,12 +520,12 @@ pub struct GetDrillRunResourceResult {
 }
 
 #[lookup(kind = "Microsoft.AzureResilienceManagement/goalAssignments/goalResources", version = "2026-06-01-preview",
-    scope = "{scope}", names = "{goal_assignment_name}/{goal_resource_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{goal_assignment_name}/{goal_resource_name}")]
 pub fn get_goal_assignment_goal_resource(args: GetGoalAssignmentGoalResourceArgs) -> GetGoalAssignmentGoalResourceResult;
 
 #[args]
 pub struct GetGoalAssignmentGoalResourceArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[required] #[address] goal_assignment_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9-]{3,24}$")] goal_resource_name: String,
 }
@@ -550,12 +550,12 @@ pub struct GetGoalAssignmentGoalResourceResult {
 }
 
 #[lookup(kind = "Microsoft.AzureResilienceManagement/recoveryPlans/recoveryJobs", version = "2026-06-01-preview",
-    scope = "{scope}", names = "{recovery_plan_name}/{recovery_job_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{recovery_plan_name}/{recovery_job_name}")]
 pub fn get_recovery_plan_recovery_job(args: GetRecoveryPlanRecoveryJobArgs) -> GetRecoveryPlanRecoveryJobResult;
 
 #[args]
 pub struct GetRecoveryPlanRecoveryJobArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[required] #[address] recovery_plan_name: String,
     #[required] #[address] #[limits(pattern = "^[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}$")] recovery_job_name: String,
 }
@@ -584,12 +584,12 @@ pub struct GetRecoveryPlanRecoveryJobResult {
 }
 
 #[lookup(kind = "Microsoft.AzureResilienceManagement/recoveryPlans/recoveryJobs/recoveryChildJobs", version = "2026-03-01-preview",
-    scope = "{scope}", names = "{recovery_plan_name}/{recovery_job_name}/{recovery_child_job_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{recovery_plan_name}/{recovery_job_name}/{recovery_child_job_name}")]
 pub fn get_recovery_plan_recovery_job_recovery_child_job(args: GetRecoveryPlanRecoveryJobRecoveryChildJobArgs) -> GetRecoveryPlanRecoveryJobRecoveryChildJobResult;
 
 #[args]
 pub struct GetRecoveryPlanRecoveryJobRecoveryChildJobArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[required] #[address] recovery_plan_name: String,
     #[required] #[address] recovery_job_name: String,
     #[required] #[address] #[limits(pattern = "^[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}$")] recovery_child_job_name: String,
@@ -623,12 +623,12 @@ pub struct GetRecoveryPlanRecoveryJobRecoveryChildJobResult {
 }
 
 #[lookup(kind = "Microsoft.AzureResilienceManagement/recoveryPlans/recoveryJobs/recoveryJobResources", version = "2026-06-01-preview",
-    scope = "{scope}", names = "{recovery_plan_name}/{recovery_job_name}/{recovery_job_resource_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{recovery_plan_name}/{recovery_job_name}/{recovery_job_resource_name}")]
 pub fn get_recovery_plan_recovery_job_recovery_job_resource(args: GetRecoveryPlanRecoveryJobRecoveryJobResourceArgs) -> GetRecoveryPlanRecoveryJobRecoveryJobResourceResult;
 
 #[args]
 pub struct GetRecoveryPlanRecoveryJobRecoveryJobResourceArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[required] #[address] recovery_plan_name: String,
     #[required] #[address] recovery_job_name: String,
     #[required] #[address] #[limits(pattern = "^[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}$")] recovery_job_resource_name: String,
@@ -661,12 +661,12 @@ pub struct GetRecoveryPlanRecoveryJobRecoveryJobResourceResult {
 }
 
 #[lookup(kind = "Microsoft.AzureResilienceManagement/recoveryPlans/recoveryResources", version = "2026-06-01-preview",
-    scope = "{scope}", names = "{recovery_plan_name}/{recovery_resource_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{recovery_plan_name}/{recovery_resource_name}")]
 pub fn get_recovery_plan_recovery_resource(args: GetRecoveryPlanRecoveryResourceArgs) -> GetRecoveryPlanRecoveryResourceResult;
 
 #[args]
 pub struct GetRecoveryPlanRecoveryResourceArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[required] #[address] recovery_plan_name: String,
     #[required] #[address] #[limits(pattern = "^[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}$")] recovery_resource_name: String,
 }
@@ -696,12 +696,12 @@ pub struct GetRecoveryPlanRecoveryResourceResult {
 }
 
 #[lookup(kind = "Microsoft.AzureResilienceManagement/unifiedResilienceItems", version = "2026-06-01-preview",
-    scope = "{scope}", names = "{unified_resilience_item_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{unified_resilience_item_name}")]
 pub fn get_unified_resilience_item(args: GetUnifiedResilienceItemArgs) -> GetUnifiedResilienceItemResult;
 
 #[args]
 pub struct GetUnifiedResilienceItemArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9-]{3,24}$")] unified_resilience_item_name: String,
 }
 

@@ -147,6 +147,60 @@ pub struct GetCustomerSubscriptionArgs {
     #[required] #[address] customer_subscription_name: String,
 }
 
+#[action(name = "getProduct", kind = "Microsoft.AzureStack/registrations/products", version = "2022-06-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group}", names = "{registration_name}/{product_name}")]
+pub fn get_product(args: GetProductArgs) -> GetProductResult;
+
+#[args]
+pub struct GetProductArgs {
+    #[required] #[address] resource_group: String,
+    #[required] #[address] registration_name: String,
+    #[required] #[address] product_name: String,
+}
+
+#[response]
+pub struct GetProductResult {
+    etag: Option<String>,
+    id: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] billing_part_number: Option<String>,
+    #[properties] compatibility: Option<CompatibilityResponse>,
+    #[properties] description: Option<String>,
+    #[properties] display_name: Option<String>,
+    #[properties] gallery_item_identity: Option<String>,
+    #[properties] icon_uris: Option<IconUrisResponse>,
+    #[properties] legal_terms: Option<String>,
+    #[properties] links: Vec<ProductLinkResponse>,
+    #[properties] offer: Option<String>,
+    #[properties] offer_version: Option<String>,
+    #[properties] payload_length: Option<f64>,
+    #[properties] privacy_policy: Option<String>,
+    #[properties] product_kind: Option<String>,
+    #[properties] product_properties: Option<ProductPropertiesResponse>,
+    #[properties] publisher_display_name: Option<String>,
+    #[properties] publisher_identifier: Option<String>,
+    #[properties] sku: Option<String>,
+    #[properties] vm_extension_type: Option<String>,
+}
+
+#[action(name = "getProducts", kind = "Microsoft.AzureStack/registrations/products", version = "2022-06-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group}", names = "{registration_name}/{product_name}")]
+pub fn get_products(args: GetProductsArgs) -> GetProductsResult;
+
+#[args]
+pub struct GetProductsArgs {
+    #[required] #[address] resource_group: String,
+    #[required] #[address] registration_name: String,
+    #[required] #[address] product_name: String,
+}
+
+#[response]
+pub struct GetProductsResult {
+    next_link: Option<String>,
+    value: Vec<ProductResponse>,
+}
+
 #[action(name = "getactivationkey", kind = "Microsoft.AzureStack/registrations", version = "2022-06-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group}", names = "{registration_name}")]
 pub fn get_registration_activation_key(args: GetRegistrationActivationKeyArgs) -> GetRegistrationActivationKeyResult;
@@ -186,6 +240,23 @@ pub struct ListProductDetailsResult {
     #[properties] version: Option<String>,
     #[properties] vm_os_type: Option<String>,
     #[properties] vm_scale_set_enabled: Option<bool>,
+}
+
+#[action(name = "listProducts", kind = "Microsoft.AzureStack/registrations/products", version = "2022-06-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group}", names = "{registration_name}/{product_name}")]
+pub fn list_products(args: ListProductsArgs) -> ListProductsResult;
+
+#[args]
+pub struct ListProductsArgs {
+    #[required] #[address] resource_group: String,
+    #[required] #[address] registration_name: String,
+    #[required] #[address] product_name: String,
+}
+
+#[response]
+pub struct ListProductsResult {
+    next_link: Option<String>,
+    value: Vec<ProductResponse>,
 }
 
 #[lookup(kind = "Microsoft.AzureStack/cloudManifestFiles", version = "2022-06-01",
@@ -244,77 +315,6 @@ pub struct GetRegistrationProductResult {
     #[properties] sku: Option<String>,
     #[properties] vm_extension_type: Option<String>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "getProduct", kind = "Microsoft.AzureStack/registrations/products", version = "2022-06-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{registration_name}/{product_name}")]
-pub fn get_registration_product_product(args: GetRegistrationProductProductArgs) -> GetRegistrationProductProductResult;
-
-#[args]
-pub struct GetRegistrationProductProductArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] registration_name: String,
-    #[required] #[address] product_name: String,
-}
-
-#[response]
-pub struct GetRegistrationProductProductResult {
-    etag: Option<String>,
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] billing_part_number: Option<String>,
-    #[properties] compatibility: Option<CompatibilityResponse>,
-    #[properties] description: Option<String>,
-    #[properties] display_name: Option<String>,
-    #[properties] gallery_item_identity: Option<String>,
-    #[properties] icon_uris: Option<IconUrisResponse>,
-    #[properties] legal_terms: Option<String>,
-    #[properties] links: Vec<ProductLinkResponse>,
-    #[properties] offer: Option<String>,
-    #[properties] offer_version: Option<String>,
-    #[properties] payload_length: Option<f64>,
-    #[properties] privacy_policy: Option<String>,
-    #[properties] product_kind: Option<String>,
-    #[properties] product_properties: Option<ProductPropertiesResponse>,
-    #[properties] publisher_display_name: Option<String>,
-    #[properties] publisher_identifier: Option<String>,
-    #[properties] sku: Option<String>,
-    #[properties] vm_extension_type: Option<String>,
-}
-
-#[action(name = "getProducts", kind = "Microsoft.AzureStack/registrations/products", version = "2022-06-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{registration_name}/{product_name}")]
-pub fn get_registration_product_products(args: GetRegistrationProductProductsArgs) -> GetRegistrationProductProductsResult;
-
-#[args]
-pub struct GetRegistrationProductProductsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] registration_name: String,
-    #[required] #[address] product_name: String,
-}
-
-#[response]
-pub struct GetRegistrationProductProductsResult {
-    next_link: Option<String>,
-    value: Vec<ProductResponse>,
-}
-
-#[action(name = "listProducts", kind = "Microsoft.AzureStack/registrations/products", version = "2022-06-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{registration_name}/{product_name}")]
-pub fn list_registration_product_products(args: ListRegistrationProductProductsArgs) -> ListRegistrationProductProductsResult;
-
-#[args]
-pub struct ListRegistrationProductProductsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] registration_name: String,
-    #[required] #[address] product_name: String,
-}
-
-#[response]
-pub struct ListRegistrationProductProductsResult {
-    next_link: Option<String>,
-    value: Vec<ProductResponse>,
 }
 
 #[response]

@@ -1322,6 +1322,23 @@ pub struct GetRuleArgs {
     #[required] #[address] rule_name: String,
 }
 
+#[action(name = "getVersionCode", kind = "Microsoft.Cdn/edgeActions/versions", version = "2025-12-01-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{edge_action_name}/{version}")]
+pub fn get_edge_action_version_code(args: GetEdgeActionVersionCodeArgs) -> GetEdgeActionVersionCodeResult;
+
+#[args]
+pub struct GetEdgeActionVersionCodeArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] edge_action_name: String,
+    #[required] #[address] version: String,
+}
+
+#[response]
+pub struct GetEdgeActionVersionCodeResult {
+    content: Option<String>,
+    name: Option<String>,
+}
+
 #[action(name = "getSupportedOptimizationTypes", kind = "Microsoft.Cdn/profiles", version = "2025-12-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{profile_name}")]
 pub fn get_profile_supported_optimization_types(args: GetProfileSupportedOptimizationTypesArgs) -> GetProfileSupportedOptimizationTypesResult;
@@ -1362,23 +1379,6 @@ pub struct GetProfileDeploymentVersionResult {
     #[properties] provisioning_state: Option<String>,
     #[properties] stages: Option<DeploymentStagesResponse>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "getVersionCode", kind = "Microsoft.Cdn/edgeActions/versions", version = "2025-12-01-preview",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{edge_action_name}/{version}")]
-pub fn get_edge_action_version_version_code(args: GetEdgeActionVersionVersionCodeArgs) -> GetEdgeActionVersionVersionCodeResult;
-
-#[args]
-pub struct GetEdgeActionVersionVersionCodeArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] edge_action_name: String,
-    #[required] #[address] version: String,
-}
-
-#[response]
-pub struct GetEdgeActionVersionVersionCodeResult {
-    content: Option<String>,
-    name: Option<String>,
 }
 
 #[args]

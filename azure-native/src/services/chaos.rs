@@ -110,19 +110,22 @@ pub struct GetPrivateAccessArgs {
 
 /// A `Microsoft.Chaos/targets`, at API version `2025-01-01`.
 ///
-/// - Required: `scope`, `properties`.
-/// - Replaced by a change to: `scope`, `target_name`, `location`.
+/// - Required: `resource_group_name`, `parent_provider_namespace`, `parent_resource_type`, `parent_resource_name`, `properties`.
+/// - Replaced by a change to: `resource_group_name`, `parent_provider_namespace`, `parent_resource_type`, `parent_resource_name`, `target_name`, `location`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.chaos/2025-01-01/targets>
 ///
 /// ```no_run
 /// # use azure_native::{chaos::*, prelude::*}; fn declare(ctx: Context) {
 /// Target::new(&ctx, "example", TargetArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .parent_provider_namespace("...")
+///     .parent_resource_type("...")
+///     .parent_resource_name("...")
 ///     .properties([("key", json_input!({}))]));
 /// # }
 /// ```
 #[resource(args = TargetArgs, response = GetTargetResult, kind = "Microsoft.Chaos/targets", version = "2025-01-01",
-    scope = "{scope}", names = "{target_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{parent_provider_namespace}/{parent_resource_type}/{parent_resource_name}", names = "{target_name}")]
 pub struct Target {
     id: Option<String>,
     location: Option<String>,
@@ -135,64 +138,75 @@ pub struct Target {
 
 #[args]
 pub struct TargetArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] parent_provider_namespace: String,
+    #[required] #[address] parent_resource_type: String,
+    #[required] #[address] parent_resource_name: String,
     #[address] #[limits(pattern = "^[a-zA-Z0-9_\\-\\.]+$")] target_name: String,
     #[replaces] location: String,
     #[required] properties: BTreeMap<String, json::Value>,
 }
 
 #[lookup(kind = "Microsoft.Chaos/targets", version = "2025-01-01",
-    scope = "{scope}", names = "{target_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{parent_provider_namespace}/{parent_resource_type}/{parent_resource_name}", names = "{target_name}")]
 pub fn get_target(args: GetTargetArgs) -> GetTargetResult;
 
 #[args]
 pub struct GetTargetArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] parent_provider_namespace: String,
+    #[required] #[address] parent_resource_type: String,
+    #[required] #[address] parent_resource_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9_\\-\\.]+$")] target_name: String,
 }
 
 /// A `Microsoft.Chaos/targets/capabilities`, at API version `2025-01-01`.
 ///
-/// - Required: `scope`, `target_name`.
-/// - Replaced by a change to: `scope`, `target_name`, `capability_name`.
+/// - Required: `resource_group_name`, `parent_provider_namespace`, `parent_resource_type`, `parent_resource_name`, `target_name`.
+/// - Replaced by a change to: `resource_group_name`, `parent_provider_namespace`, `parent_resource_type`, `parent_resource_name`, `target_name`, `capability_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.chaos/2025-01-01/targets/capabilities>
 ///
 /// ```no_run
 /// # use azure_native::{chaos::*, prelude::*}; fn declare(ctx: Context) {
-/// TargetCapability::new(&ctx, "example", TargetCapabilityArgs::new()
-///     .scope("...")
+/// Capability::new(&ctx, "example", CapabilityArgs::new()
+///     .resource_group_name("...")
+///     .parent_provider_namespace("...")
+///     .parent_resource_type("...")
+///     .parent_resource_name("...")
 ///     .target_name("..."));
 /// # }
 /// ```
-#[resource(args = TargetCapabilityArgs, response = GetTargetCapabilityResult, kind = "Microsoft.Chaos/targets/capabilities", version = "2025-01-01",
-    scope = "{scope}", names = "{target_name}/{capability_name}")]
-pub struct TargetCapability {
+#[resource(args = CapabilityArgs, response = GetCapabilityResult, kind = "Microsoft.Chaos/targets/capabilities", version = "2025-01-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{parent_provider_namespace}/{parent_resource_type}/{parent_resource_name}", names = "{target_name}/{capability_name}")]
+pub struct Capability {
     id: Option<String>,
     name: Option<String>,
+    properties: Option<CapabilityPropertiesResponse>,
     system_data: Option<SystemDataResponse>,
     r#type: Option<String>,
-    #[properties] description: Option<String>,
-    #[properties] parameters_schema: Option<String>,
-    #[properties] publisher: Option<String>,
-    #[properties] target_type: Option<String>,
-    #[properties] urn: Option<String>,
     azure_api_version: Option<String>,
 }
 
 #[args]
-pub struct TargetCapabilityArgs {
-    #[required] #[address] scope: String,
+pub struct CapabilityArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] parent_provider_namespace: String,
+    #[required] #[address] parent_resource_type: String,
+    #[required] #[address] parent_resource_name: String,
     #[required] #[address] target_name: String,
     #[address] #[limits(pattern = "^[a-zA-Z0-9\\-\\.]+-\\d\\.\\d$")] capability_name: String,
 }
 
 #[lookup(kind = "Microsoft.Chaos/targets/capabilities", version = "2025-01-01",
-    scope = "{scope}", names = "{target_name}/{capability_name}")]
-pub fn get_target_capability(args: GetTargetCapabilityArgs) -> GetTargetCapabilityResult;
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{parent_provider_namespace}/{parent_resource_type}/{parent_resource_name}", names = "{target_name}/{capability_name}")]
+pub fn get_capability(args: GetCapabilityArgs) -> GetCapabilityResult;
 
 #[args]
-pub struct GetTargetCapabilityArgs {
-    #[required] #[address] scope: String,
+pub struct GetCapabilityArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] parent_provider_namespace: String,
+    #[required] #[address] parent_resource_type: String,
+    #[required] #[address] parent_resource_name: String,
     #[required] #[address] target_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9\\-\\.]+-\\d\\.\\d$")] capability_name: String,
 }
@@ -416,6 +430,30 @@ pub struct GetWorkspaceScenarioConfigurationArgs {
     #[required] #[address] #[limits(min = 1, pattern = "^[^<>%&:?#/\\\\]+$")] configuration_name: String,
 }
 
+#[action(name = "getExecutionDetails", kind = "Microsoft.Chaos/experiments/executions", version = "2025-01-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{experiment_name}/{execution_id}")]
+pub fn get_experiment_execution_details(args: GetExperimentExecutionDetailsArgs) -> GetExperimentExecutionDetailsResult;
+
+#[args]
+pub struct GetExperimentExecutionDetailsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] experiment_name: String,
+    #[required] #[address] execution_id: String,
+}
+
+#[response]
+pub struct GetExperimentExecutionDetailsResult {
+    id: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] failure_reason: Option<String>,
+    #[properties] last_action_at: Option<String>,
+    #[properties] run_information: Option<ExperimentExecutionDetailsPropertiesResponseRunInformation>,
+    #[properties] started_at: Option<String>,
+    #[properties] status: Option<String>,
+    #[properties] stopped_at: Option<String>,
+}
+
 #[lookup(kind = "Microsoft.Chaos/experiments/executions", version = "2025-01-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{experiment_name}/{execution_name}")]
 pub fn get_experiment_execution(args: GetExperimentExecutionArgs) -> GetExperimentExecutionResult;
@@ -636,30 +674,6 @@ pub struct GetWorkspaceScenarioRunResult {
     azure_api_version: Option<String>,
 }
 
-#[action(name = "getExecutionDetails", kind = "Microsoft.Chaos/experiments/executions", version = "2025-01-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{experiment_name}/{execution_name}")]
-pub fn get_experiment_execution_execution_details(args: GetExperimentExecutionExecutionDetailsArgs) -> GetExperimentExecutionExecutionDetailsResult;
-
-#[args]
-pub struct GetExperimentExecutionExecutionDetailsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] experiment_name: String,
-    #[required] #[address] execution_name: String,
-}
-
-#[response]
-pub struct GetExperimentExecutionExecutionDetailsResult {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] failure_reason: Option<String>,
-    #[properties] last_action_at: Option<String>,
-    #[properties] run_information: Option<ExperimentExecutionDetailsPropertiesRunInformationResponse>,
-    #[properties] started_at: Option<String>,
-    #[properties] status: Option<String>,
-    #[properties] stopped_at: Option<String>,
-}
-
 #[args]
 pub struct ActionDependencyArgs {
     #[required] name: String,
@@ -723,6 +737,15 @@ pub struct BranchStatusResponse {
     branch_id: Option<String>,
     branch_name: Option<String>,
     status: Option<String>,
+}
+
+#[response]
+pub struct CapabilityPropertiesResponse {
+    description: Option<String>,
+    parameters_schema: Option<String>,
+    publisher: Option<String>,
+    target_type: Option<String>,
+    urn: Option<String>,
 }
 
 #[response]
@@ -892,7 +915,7 @@ pub struct ExperimentExecutionActionTargetDetailsPropertiesResponse {
 }
 
 #[response]
-pub struct ExperimentExecutionDetailsPropertiesRunInformationResponse {
+pub struct ExperimentExecutionDetailsPropertiesResponseRunInformation {
     steps: Vec<StepStatusResponse>,
 }
 
@@ -1224,7 +1247,7 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <Experiment as Typed>::schema,
         <PrivateAccess as Typed>::schema,
         <Target as Typed>::schema,
-        <TargetCapability as Typed>::schema,
+        <Capability as Typed>::schema,
         <Workspace as Typed>::schema,
         <WorkspaceConnection as Typed>::schema,
         <WorkspaceScenario as Typed>::schema,

@@ -989,14 +989,14 @@ pub struct GetAgentDeploymentArgs {
 ///
 /// ```no_run
 /// # use azure_native::{cognitiveservices::*, prelude::*}; fn declare(ctx: Context) {
-/// AccountCapabilityHost2::new(&ctx, "example", AccountCapabilityHost2Args::new()
+/// AccountCapabilityHost::new(&ctx, "example", AccountCapabilityHostArgs::new()
 ///     .resource_group_name("...")
 ///     .account_name("..."));
 /// # }
 /// ```
-#[resource(args = AccountCapabilityHost2Args, response = GetAccountCapabilityHost2Result, kind = "Microsoft.CognitiveServices/accounts/capabilityHosts", version = "2026-07-01",
+#[resource(args = AccountCapabilityHostArgs, response = GetAccountCapabilityHostResult, kind = "Microsoft.CognitiveServices/accounts/capabilityHosts", version = "2026-07-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{capability_host_name}")]
-pub struct AccountCapabilityHost2 {
+pub struct AccountCapabilityHost {
     id: Option<String>,
     name: Option<String>,
     system_data: Option<SystemDataResponse>,
@@ -1015,12 +1015,12 @@ pub struct AccountCapabilityHost2 {
 }
 
 #[args(envelope)]
-pub struct AccountCapabilityHost2Args {
+pub struct AccountCapabilityHostArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
     #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9\\-_]{0,254}$")] capability_host_name: String,
     #[properties] ai_services_connections: Vec<String>,
-    #[properties] capability_host_kind: AccountCapabilityHost2CapabilityHostKind,
+    #[properties] capability_host_kind: AccountCapabilityHostCapabilityHostKind,
     #[properties] customer_subnet: String,
     #[properties] description: String,
     #[properties] enable_public_hosting_environment: bool,
@@ -1032,12 +1032,65 @@ pub struct AccountCapabilityHost2Args {
 
 #[lookup(kind = "Microsoft.CognitiveServices/accounts/capabilityHosts", version = "2026-07-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{capability_host_name}")]
-pub fn get_account_capability_host2(args: GetAccountCapabilityHost2Args) -> GetAccountCapabilityHost2Result;
+pub fn get_account_capability_host(args: GetAccountCapabilityHostArgs) -> GetAccountCapabilityHostResult;
 
 #[args]
-pub struct GetAccountCapabilityHost2Args {
+pub struct GetAccountCapabilityHostArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
+    #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9\\-_]{0,254}$")] capability_host_name: String,
+}
+
+/// A `Microsoft.CognitiveServices/accounts/projects/capabilityHosts`, at API version `2026-07-01`.
+///
+/// - Required: `resource_group_name`, `account_name`, `project_name`.
+/// - Replaced by a change to: `resource_group_name`, `account_name`, `project_name`, `capability_host_name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.cognitiveservices/2026-07-01/accounts/projects/capabilityhosts>
+///
+/// ```no_run
+/// # use azure_native::{cognitiveservices::*, prelude::*}; fn declare(ctx: Context) {
+/// ProjectCapabilityHost::new(&ctx, "example", ProjectCapabilityHostArgs::new()
+///     .resource_group_name("...")
+///     .account_name("...")
+///     .project_name("..."));
+/// # }
+/// ```
+#[resource(args = ProjectCapabilityHostArgs, response = GetProjectCapabilityHostResult, kind = "Microsoft.CognitiveServices/accounts/projects/capabilityHosts", version = "2026-07-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{project_name}/{capability_host_name}")]
+pub struct ProjectCapabilityHost {
+    id: Option<String>,
+    name: Option<String>,
+    system_data: Option<SystemDataResponse>,
+    r#type: Option<String>,
+    #[properties] ai_services_connections: Vec<String>,
+    #[properties] provisioning_state: Option<String>,
+    #[properties] storage_connections: Vec<String>,
+    #[properties] thread_storage_connections: Vec<String>,
+    #[properties] vector_store_connections: Vec<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args(envelope)]
+pub struct ProjectCapabilityHostArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] account_name: String,
+    #[required] #[address] project_name: String,
+    #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9\\-_]{0,254}$")] capability_host_name: String,
+    #[properties] ai_services_connections: Vec<String>,
+    #[properties] storage_connections: Vec<String>,
+    #[properties] thread_storage_connections: Vec<String>,
+    #[properties] vector_store_connections: Vec<String>,
+}
+
+#[lookup(kind = "Microsoft.CognitiveServices/accounts/projects/capabilityHosts", version = "2026-07-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{project_name}/{capability_host_name}")]
+pub fn get_project_capability_host(args: GetProjectCapabilityHostArgs) -> GetProjectCapabilityHostResult;
+
+#[args]
+pub struct GetProjectCapabilityHostArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] account_name: String,
+    #[required] #[address] project_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9\\-_]{0,254}$")] capability_host_name: String,
 }
 
@@ -1204,59 +1257,6 @@ pub struct GetAccountManagedComputeDeploymentArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9._-]{0,63}$")] managed_compute_deployment_name: String,
-}
-
-/// A `Microsoft.CognitiveServices/accounts/projects/capabilityHosts`, at API version `2026-07-01`.
-///
-/// - Required: `resource_group_name`, `account_name`, `project_name`.
-/// - Replaced by a change to: `resource_group_name`, `account_name`, `project_name`, `capability_host_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.cognitiveservices/2026-07-01/accounts/projects/capabilityhosts>
-///
-/// ```no_run
-/// # use azure_native::{cognitiveservices::*, prelude::*}; fn declare(ctx: Context) {
-/// ProjectCapabilityHost2::new(&ctx, "example", ProjectCapabilityHost2Args::new()
-///     .resource_group_name("...")
-///     .account_name("...")
-///     .project_name("..."));
-/// # }
-/// ```
-#[resource(args = ProjectCapabilityHost2Args, response = GetProjectCapabilityHost2Result, kind = "Microsoft.CognitiveServices/accounts/projects/capabilityHosts", version = "2026-07-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{project_name}/{capability_host_name}")]
-pub struct ProjectCapabilityHost2 {
-    id: Option<String>,
-    name: Option<String>,
-    system_data: Option<SystemDataResponse>,
-    r#type: Option<String>,
-    #[properties] ai_services_connections: Vec<String>,
-    #[properties] provisioning_state: Option<String>,
-    #[properties] storage_connections: Vec<String>,
-    #[properties] thread_storage_connections: Vec<String>,
-    #[properties] vector_store_connections: Vec<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args(envelope)]
-pub struct ProjectCapabilityHost2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] account_name: String,
-    #[required] #[address] project_name: String,
-    #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9\\-_]{0,254}$")] capability_host_name: String,
-    #[properties] ai_services_connections: Vec<String>,
-    #[properties] storage_connections: Vec<String>,
-    #[properties] thread_storage_connections: Vec<String>,
-    #[properties] vector_store_connections: Vec<String>,
-}
-
-#[lookup(kind = "Microsoft.CognitiveServices/accounts/projects/capabilityHosts", version = "2026-07-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{project_name}/{capability_host_name}")]
-pub fn get_project_capability_host2(args: GetProjectCapabilityHost2Args) -> GetProjectCapabilityHost2Result;
-
-#[args]
-pub struct GetProjectCapabilityHost2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] account_name: String,
-    #[required] #[address] project_name: String,
-    #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9\\-_]{0,254}$")] capability_host_name: String,
 }
 
 /// A `Microsoft.CognitiveServices/accounts/projects/workbenches`, at API version `2026-05-15-preview`.
@@ -1431,6 +1431,24 @@ pub struct ListAccountKeysResult {
     key2: Option<String>,
 }
 
+#[action(name = "listAgents", kind = "Microsoft.CognitiveServices/accounts/projects/applications", version = "2026-07-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{project_name}/{name}")]
+pub fn list_agent_application_agents(args: ListAgentApplicationAgentsArgs) -> ListAgentApplicationAgentsResult;
+
+#[args]
+pub struct ListAgentApplicationAgentsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] account_name: String,
+    #[required] #[address] project_name: String,
+    #[required] #[address] name: String,
+}
+
+#[response]
+pub struct ListAgentApplicationAgentsResult {
+    next_link: Option<String>,
+    value: Vec<AgentReferenceResponse>,
+}
+
 #[lookup(kind = "Microsoft.CognitiveServices/accounts/networkSecurityPerimeterConfigurations", version = "2026-07-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{network_security_perimeter_configuration_name}")]
 pub fn get_account_network_security_perimeter_configuration(args: GetAccountNetworkSecurityPerimeterConfigurationArgs) -> GetAccountNetworkSecurityPerimeterConfigurationResult;
@@ -1559,24 +1577,6 @@ pub struct GetLocationResourceGroupDeletedAccountResult {
     azure_api_version: Option<String>,
 }
 
-#[action(name = "listAgents", kind = "Microsoft.CognitiveServices/accounts/projects/applications", version = "2026-07-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{project_name}/{name}")]
-pub fn list_agent_application_agents2(args: ListAgentApplicationAgents2Args) -> ListAgentApplicationAgents2Result;
-
-#[args]
-pub struct ListAgentApplicationAgents2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] account_name: String,
-    #[required] #[address] project_name: String,
-    #[required] #[address] name: String,
-}
-
-#[response]
-pub struct ListAgentApplicationAgents2Result {
-    next_link: Option<String>,
-    value: Vec<AgentReferenceResponse>,
-}
-
 #[args(variant_of(ConnectionPropertiesV2Args))]
 pub struct AADAuthTypeConnectionPropertiesArgs {
     #[fixed = "AAD"] auth_type: String,
@@ -1651,7 +1651,7 @@ pub struct AccessKeyAuthTypeConnectionPropertiesResponse {
 }
 
 #[enumeration(open)]
-pub enum AccountCapabilityHost2CapabilityHostKind {
+pub enum AccountCapabilityHostCapabilityHostKind {
     Agents,
 }
 
@@ -3848,11 +3848,11 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <ProjectConnection as Typed>::schema,
         <RaiBlocklistItem as Typed>::schema,
         <AgentDeployment as Typed>::schema,
-        <AccountCapabilityHost2 as Typed>::schema,
+        <AccountCapabilityHost as Typed>::schema,
+        <ProjectCapabilityHost as Typed>::schema,
         <AccountCompute as Typed>::schema,
         <AccountDefenderForAISetting as Typed>::schema,
         <AccountManagedComputeDeployment as Typed>::schema,
-        <ProjectCapabilityHost2 as Typed>::schema,
         <ProjectWorkbench as Typed>::schema,
         <AccountTestRaiExternalSafetyProvider as Typed>::schema,
         <QuotaTier as Typed>::schema,

@@ -2580,13 +2580,12 @@ pub struct GetVirtualMachineScaleSetVMDiagnosticRunCommandArgs {
 }
 
 #[action(name = "getRequestRateByInterval", kind = "Microsoft.Compute/locations/logAnalytics", version = "2026-04-01",
-    scope = "/subscriptions/{}", names = "{location}/{log_analytic_name}")]
+    scope = "/subscriptions/{}", names = "{location}/apiAccess")]
 pub fn get_log_analytic_export_request_rate_by_interval(args: GetLogAnalyticExportRequestRateByIntervalArgs) -> GetLogAnalyticExportRequestRateByIntervalResult;
 
 #[args]
 pub struct GetLogAnalyticExportRequestRateByIntervalArgs {
     #[required] #[address] location: String,
-    #[required] #[address] log_analytic_name: String,
     #[required] blob_container_sas_uri: String,
     #[required] from_time: String,
     group_by_client_application_id: bool,
@@ -2604,13 +2603,12 @@ pub struct GetLogAnalyticExportRequestRateByIntervalResult {
 }
 
 #[action(name = "getThrottledRequests", kind = "Microsoft.Compute/locations/logAnalytics", version = "2026-04-01",
-    scope = "/subscriptions/{}", names = "{location}/{log_analytic_name}")]
+    scope = "/subscriptions/{}", names = "{location}/apiAccess")]
 pub fn get_log_analytic_export_throttled_requests(args: GetLogAnalyticExportThrottledRequestsArgs) -> GetLogAnalyticExportThrottledRequestsResult;
 
 #[args]
 pub struct GetLogAnalyticExportThrottledRequestsArgs {
     #[required] #[address] location: String,
-    #[required] #[address] log_analytic_name: String,
     #[required] blob_container_sas_uri: String,
     #[required] from_time: String,
     group_by_client_application_id: bool,

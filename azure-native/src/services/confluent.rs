@@ -439,14 +439,13 @@ pub struct GetOrganizationEnvironmentByIdNetworkGatewayAccessPointArgs {
 }
 
 #[action(name = "listClusters", kind = "Microsoft.Confluent/organizations/access", version = "2024-07-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{organization_name}/{access_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{organization_name}/default")]
 pub fn list_access_clusters(args: ListAccessClustersArgs) -> ListAccessClustersResult;
 
 #[args]
 pub struct ListAccessClustersArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] organization_name: String,
-    #[required] #[address] access_name: String,
     search_filters: BTreeMap<String, String>,
 }
 
@@ -458,14 +457,13 @@ pub struct ListAccessClustersResult {
 }
 
 #[action(name = "listEnvironments", kind = "Microsoft.Confluent/organizations/access", version = "2024-07-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{organization_name}/{access_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{organization_name}/default")]
 pub fn list_access_environments(args: ListAccessEnvironmentsArgs) -> ListAccessEnvironmentsResult;
 
 #[args]
 pub struct ListAccessEnvironmentsArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] organization_name: String,
-    #[required] #[address] access_name: String,
     search_filters: BTreeMap<String, String>,
 }
 
@@ -477,14 +475,13 @@ pub struct ListAccessEnvironmentsResult {
 }
 
 #[action(name = "listInvitations", kind = "Microsoft.Confluent/organizations/access", version = "2024-07-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{organization_name}/{access_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{organization_name}/default")]
 pub fn list_access_invitations(args: ListAccessInvitationsArgs) -> ListAccessInvitationsResult;
 
 #[args]
 pub struct ListAccessInvitationsArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] organization_name: String,
-    #[required] #[address] access_name: String,
     search_filters: BTreeMap<String, String>,
 }
 
@@ -496,14 +493,13 @@ pub struct ListAccessInvitationsResult {
 }
 
 #[action(name = "listRoleBindingNameList", kind = "Microsoft.Confluent/organizations/access", version = "2024-07-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{organization_name}/{access_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{organization_name}/default")]
 pub fn list_access_role_binding_name(args: ListAccessRoleBindingNameArgs) -> ListAccessRoleBindingNameResult;
 
 #[args]
 pub struct ListAccessRoleBindingNameArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] organization_name: String,
-    #[required] #[address] access_name: String,
     search_filters: BTreeMap<String, String>,
 }
 
@@ -515,14 +511,13 @@ pub struct ListAccessRoleBindingNameResult {
 }
 
 #[action(name = "listRoleBindings", kind = "Microsoft.Confluent/organizations/access", version = "2024-07-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{organization_name}/{access_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{organization_name}/default")]
 pub fn list_access_role_bindings(args: ListAccessRoleBindingsArgs) -> ListAccessRoleBindingsResult;
 
 #[args]
 pub struct ListAccessRoleBindingsArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] organization_name: String,
-    #[required] #[address] access_name: String,
     search_filters: BTreeMap<String, String>,
 }
 
@@ -534,14 +529,13 @@ pub struct ListAccessRoleBindingsResult {
 }
 
 #[action(name = "listServiceAccounts", kind = "Microsoft.Confluent/organizations/access", version = "2024-07-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{organization_name}/{access_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{organization_name}/default")]
 pub fn list_access_service_accounts(args: ListAccessServiceAccountsArgs) -> ListAccessServiceAccountsResult;
 
 #[args]
 pub struct ListAccessServiceAccountsArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] organization_name: String,
-    #[required] #[address] access_name: String,
     search_filters: BTreeMap<String, String>,
 }
 
@@ -553,14 +547,13 @@ pub struct ListAccessServiceAccountsResult {
 }
 
 #[action(name = "listUsers", kind = "Microsoft.Confluent/organizations/access", version = "2024-07-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{organization_name}/{access_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{organization_name}/default")]
 pub fn list_access_users(args: ListAccessUsersArgs) -> ListAccessUsersResult;
 
 #[args]
 pub struct ListAccessUsersArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] organization_name: String,
-    #[required] #[address] access_name: String,
     search_filters: BTreeMap<String, String>,
 }
 

@@ -1791,8 +1791,8 @@ pub struct GetCassandraResourceCassandraViewArgs {
 
 /// A `Microsoft.DocumentDB/databaseAccounts/apis/keyspaces`, at API version `2016-03-31`.
 ///
-/// - Required: `resource_group_name`, `account_name`, `api_name`, `options`, `resource`.
-/// - Replaced by a change to: `resource_group_name`, `account_name`, `api_name`, `keyspace_name`.
+/// - Required: `resource_group_name`, `account_name`, `options`, `resource`.
+/// - Replaced by a change to: `resource_group_name`, `account_name`, `keyspace_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.documentdb/2016-03-31/databaseaccounts/apis/keyspaces>
 ///
 /// ```no_run
@@ -1800,14 +1800,13 @@ pub struct GetCassandraResourceCassandraViewArgs {
 /// DatabaseAccountCassandraKeyspace::new(&ctx, "example", DatabaseAccountCassandraKeyspaceArgs::new()
 ///     .resource_group_name("...")
 ///     .account_name("...")
-///     .api_name("...")
 ///     .options([("key", "...")])
 ///     .resource(CassandraKeyspaceResourceArgs::new()
 ///         .id("...")));
 /// # }
 /// ```
 #[resource(args = DatabaseAccountCassandraKeyspaceArgs, response = GetDatabaseAccountCassandraKeyspaceResult, kind = "Microsoft.DocumentDB/databaseAccounts/apis/keyspaces", version = "2016-03-31",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{keyspace_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/cassandra/{keyspace_name}")]
 pub struct DatabaseAccountCassandraKeyspace {
     id: Option<String>,
     location: Option<String>,
@@ -1822,49 +1821,51 @@ pub struct DatabaseAccountCassandraKeyspace {
 pub struct DatabaseAccountCassandraKeyspaceArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
-    #[required] #[address] api_name: String,
     #[address] keyspace_name: String,
     #[required] #[properties] options: BTreeMap<String, String>,
     #[required] #[properties] resource: CassandraKeyspaceResourceArgs,
 }
 
 #[lookup(kind = "Microsoft.DocumentDB/databaseAccounts/apis/keyspaces", version = "2016-03-31",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{keyspace_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/cassandra/{keyspace_name}")]
 pub fn get_database_account_cassandra_keyspace(args: GetDatabaseAccountCassandraKeyspaceArgs) -> GetDatabaseAccountCassandraKeyspaceResult;
 
 #[args]
 pub struct GetDatabaseAccountCassandraKeyspaceArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
-    #[required] #[address] api_name: String,
     #[required] #[address] keyspace_name: String,
 }
 
-/// A `Microsoft.DocumentDB/databaseAccounts/apis/tables`, at API version `2016-03-31`.
+/// A `Microsoft.DocumentDB/databaseAccounts/apis/databases`, at API version `2016-03-31`.
 ///
-/// - Required: `resource_group_name`, `account_name`, `api_name`, `options`, `resource`.
-/// - Replaced by a change to: `resource_group_name`, `account_name`, `api_name`, `database_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.documentdb/2016-03-31/databaseaccounts/apis/tables>
+/// - Required: `resource_group_name`, `account_name`, `options`, `resource`.
+/// - Replaced by a change to: `resource_group_name`, `account_name`, `database_name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.documentdb/2016-03-31/databaseaccounts/apis/databases>
 ///
 /// ```no_run
 /// # use azure_native::{cosmosdb::*, prelude::*}; fn declare(ctx: Context) {
 /// DatabaseAccountMongoDBDatabase::new(&ctx, "example", DatabaseAccountMongoDBDatabaseArgs::new()
 ///     .resource_group_name("...")
 ///     .account_name("...")
-///     .api_name("...")
 ///     .options([("key", "...")])
-///     .resource(DatabaseAccountMongoDBDatabaseTableResourceArgs::new()
+///     .resource(DatabaseAccountMongoDBDatabaseSqlDatabaseResourceArgs::new()
 ///         .id("...")));
 /// # }
 /// ```
-#[resource(args = DatabaseAccountMongoDBDatabaseArgs, response = GetDatabaseAccountMongoDBDatabaseResult, kind = "Microsoft.DocumentDB/databaseAccounts/apis/tables", version = "2016-03-31",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{database_name}")]
+#[resource(args = DatabaseAccountMongoDBDatabaseArgs, response = GetDatabaseAccountMongoDBDatabaseResult, kind = "Microsoft.DocumentDB/databaseAccounts/apis/databases", version = "2016-03-31",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/mongodb/{database_name}")]
 pub struct DatabaseAccountMongoDBDatabase {
     id: Option<String>,
     location: Option<String>,
     name: Option<String>,
     tags: BTreeMap<String, String>,
     r#type: Option<String>,
+    #[properties] #[wire = "_colls"] colls: Option<String>,
+    #[properties] #[wire = "_etag"] etag: Option<String>,
+    #[properties] #[wire = "_rid"] rid: Option<String>,
+    #[properties] #[wire = "_ts"] ts: Option<json::Value>,
+    #[properties] #[wire = "_users"] users: Option<String>,
     #[properties] #[wire = "id"] properties_id: Option<String>,
     azure_api_version: Option<String>,
 }
@@ -1873,28 +1874,26 @@ pub struct DatabaseAccountMongoDBDatabase {
 pub struct DatabaseAccountMongoDBDatabaseArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
-    #[required] #[address] api_name: String,
     #[address] database_name: String,
     #[required] #[properties] options: BTreeMap<String, String>,
-    #[required] #[properties] resource: DatabaseAccountMongoDBDatabaseTableResourceArgs,
+    #[required] #[properties] resource: DatabaseAccountMongoDBDatabaseSqlDatabaseResourceArgs,
 }
 
-#[lookup(kind = "Microsoft.DocumentDB/databaseAccounts/apis/tables", version = "2016-03-31",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{database_name}")]
+#[lookup(kind = "Microsoft.DocumentDB/databaseAccounts/apis/databases", version = "2016-03-31",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/mongodb/{database_name}")]
 pub fn get_database_account_mongo_db_database(args: GetDatabaseAccountMongoDBDatabaseArgs) -> GetDatabaseAccountMongoDBDatabaseResult;
 
 #[args]
 pub struct GetDatabaseAccountMongoDBDatabaseArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
-    #[required] #[address] api_name: String,
     #[required] #[address] database_name: String,
 }
 
 /// A `Microsoft.DocumentDB/databaseAccounts/apis/tables`, at API version `2016-03-31`.
 ///
-/// - Required: `resource_group_name`, `account_name`, `api_name`, `options`, `resource`.
-/// - Replaced by a change to: `resource_group_name`, `account_name`, `api_name`, `table_name`.
+/// - Required: `resource_group_name`, `account_name`, `options`, `resource`.
+/// - Replaced by a change to: `resource_group_name`, `account_name`, `table_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.documentdb/2016-03-31/databaseaccounts/apis/tables>
 ///
 /// ```no_run
@@ -1902,14 +1901,13 @@ pub struct GetDatabaseAccountMongoDBDatabaseArgs {
 /// DatabaseAccountTable::new(&ctx, "example", DatabaseAccountTableArgs::new()
 ///     .resource_group_name("...")
 ///     .account_name("...")
-///     .api_name("...")
 ///     .options([("key", "...")])
-///     .resource(DatabaseAccountMongoDBDatabaseTableResourceArgs::new()
+///     .resource(DatabaseAccountTableTableResourceArgs::new()
 ///         .id("...")));
 /// # }
 /// ```
 #[resource(args = DatabaseAccountTableArgs, response = GetDatabaseAccountTableResult, kind = "Microsoft.DocumentDB/databaseAccounts/apis/tables", version = "2016-03-31",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{table_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/table/{table_name}")]
 pub struct DatabaseAccountTable {
     id: Option<String>,
     location: Option<String>,
@@ -1924,21 +1922,19 @@ pub struct DatabaseAccountTable {
 pub struct DatabaseAccountTableArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
-    #[required] #[address] api_name: String,
     #[address] table_name: String,
     #[required] #[properties] options: BTreeMap<String, String>,
-    #[required] #[properties] resource: DatabaseAccountMongoDBDatabaseTableResourceArgs,
+    #[required] #[properties] resource: DatabaseAccountTableTableResourceArgs,
 }
 
 #[lookup(kind = "Microsoft.DocumentDB/databaseAccounts/apis/tables", version = "2016-03-31",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{table_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/table/{table_name}")]
 pub fn get_database_account_table(args: GetDatabaseAccountTableArgs) -> GetDatabaseAccountTableResult;
 
 #[args]
 pub struct GetDatabaseAccountTableArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
-    #[required] #[address] api_name: String,
     #[required] #[address] table_name: String,
 }
 
@@ -2159,8 +2155,8 @@ pub struct GetSqlResourceSqlContainerArgs {
 
 /// A `Microsoft.DocumentDB/databaseAccounts/apis/keyspaces/tables`, at API version `2016-03-31`.
 ///
-/// - Required: `resource_group_name`, `account_name`, `api_name`, `keyspace_name`, `options`, `resource`.
-/// - Replaced by a change to: `resource_group_name`, `account_name`, `api_name`, `keyspace_name`, `table_name`.
+/// - Required: `resource_group_name`, `account_name`, `keyspace_name`, `options`, `resource`.
+/// - Replaced by a change to: `resource_group_name`, `account_name`, `keyspace_name`, `table_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.documentdb/2016-03-31/databaseaccounts/apis/keyspaces/tables>
 ///
 /// ```no_run
@@ -2168,7 +2164,6 @@ pub struct GetSqlResourceSqlContainerArgs {
 /// DatabaseAccountCassandraTable::new(&ctx, "example", DatabaseAccountCassandraTableArgs::new()
 ///     .resource_group_name("...")
 ///     .account_name("...")
-///     .api_name("...")
 ///     .keyspace_name("...")
 ///     .options([("key", "...")])
 ///     .resource(DatabaseAccountCassandraTableCassandraTableResourceArgs::new()
@@ -2176,7 +2171,7 @@ pub struct GetSqlResourceSqlContainerArgs {
 /// # }
 /// ```
 #[resource(args = DatabaseAccountCassandraTableArgs, response = GetDatabaseAccountCassandraTableResult, kind = "Microsoft.DocumentDB/databaseAccounts/apis/keyspaces/tables", version = "2016-03-31",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{keyspace_name}/{table_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/cassandra/{keyspace_name}/{table_name}")]
 pub struct DatabaseAccountCassandraTable {
     id: Option<String>,
     location: Option<String>,
@@ -2193,7 +2188,6 @@ pub struct DatabaseAccountCassandraTable {
 pub struct DatabaseAccountCassandraTableArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
-    #[required] #[address] api_name: String,
     #[required] #[address] keyspace_name: String,
     #[address] table_name: String,
     #[required] #[properties] options: BTreeMap<String, String>,
@@ -2201,22 +2195,21 @@ pub struct DatabaseAccountCassandraTableArgs {
 }
 
 #[lookup(kind = "Microsoft.DocumentDB/databaseAccounts/apis/keyspaces/tables", version = "2016-03-31",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{keyspace_name}/{table_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/cassandra/{keyspace_name}/{table_name}")]
 pub fn get_database_account_cassandra_table(args: GetDatabaseAccountCassandraTableArgs) -> GetDatabaseAccountCassandraTableResult;
 
 #[args]
 pub struct GetDatabaseAccountCassandraTableArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
-    #[required] #[address] api_name: String,
     #[required] #[address] keyspace_name: String,
     #[required] #[address] table_name: String,
 }
 
 /// A `Microsoft.DocumentDB/databaseAccounts/apis/databases/graphs`, at API version `2016-03-31`.
 ///
-/// - Required: `resource_group_name`, `account_name`, `api_name`, `database_name`, `options`, `resource`.
-/// - Replaced by a change to: `resource_group_name`, `account_name`, `api_name`, `database_name`, `graph_name`.
+/// - Required: `resource_group_name`, `account_name`, `database_name`, `options`, `resource`.
+/// - Replaced by a change to: `resource_group_name`, `account_name`, `database_name`, `graph_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.documentdb/2016-03-31/databaseaccounts/apis/databases/graphs>
 ///
 /// ```no_run
@@ -2224,7 +2217,6 @@ pub struct GetDatabaseAccountCassandraTableArgs {
 /// DatabaseAccountGremlinGraph::new(&ctx, "example", DatabaseAccountGremlinGraphArgs::new()
 ///     .resource_group_name("...")
 ///     .account_name("...")
-///     .api_name("...")
 ///     .database_name("...")
 ///     .options([("key", "...")])
 ///     .resource(DatabaseAccountGremlinGraphGremlinGraphResourceArgs::new()
@@ -2232,7 +2224,7 @@ pub struct GetDatabaseAccountCassandraTableArgs {
 /// # }
 /// ```
 #[resource(args = DatabaseAccountGremlinGraphArgs, response = GetDatabaseAccountGremlinGraphResult, kind = "Microsoft.DocumentDB/databaseAccounts/apis/databases/graphs", version = "2016-03-31",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{database_name}/{graph_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/gremlin/{database_name}/{graph_name}")]
 pub struct DatabaseAccountGremlinGraph {
     id: Option<String>,
     location: Option<String>,
@@ -2255,7 +2247,6 @@ pub struct DatabaseAccountGremlinGraph {
 pub struct DatabaseAccountGremlinGraphArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
-    #[required] #[address] api_name: String,
     #[required] #[address] database_name: String,
     #[address] graph_name: String,
     #[required] #[properties] options: BTreeMap<String, String>,
@@ -2263,22 +2254,21 @@ pub struct DatabaseAccountGremlinGraphArgs {
 }
 
 #[lookup(kind = "Microsoft.DocumentDB/databaseAccounts/apis/databases/graphs", version = "2016-03-31",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{database_name}/{graph_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/gremlin/{database_name}/{graph_name}")]
 pub fn get_database_account_gremlin_graph(args: GetDatabaseAccountGremlinGraphArgs) -> GetDatabaseAccountGremlinGraphResult;
 
 #[args]
 pub struct GetDatabaseAccountGremlinGraphArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
-    #[required] #[address] api_name: String,
     #[required] #[address] database_name: String,
     #[required] #[address] graph_name: String,
 }
 
 /// A `Microsoft.DocumentDB/databaseAccounts/apis/databases/collections`, at API version `2016-03-31`.
 ///
-/// - Required: `resource_group_name`, `account_name`, `api_name`, `database_name`, `options`, `resource`.
-/// - Replaced by a change to: `resource_group_name`, `account_name`, `api_name`, `database_name`, `collection_name`.
+/// - Required: `resource_group_name`, `account_name`, `database_name`, `options`, `resource`.
+/// - Replaced by a change to: `resource_group_name`, `account_name`, `database_name`, `collection_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.documentdb/2016-03-31/databaseaccounts/apis/databases/collections>
 ///
 /// ```no_run
@@ -2286,7 +2276,6 @@ pub struct GetDatabaseAccountGremlinGraphArgs {
 /// DatabaseAccountMongoDBCollection::new(&ctx, "example", DatabaseAccountMongoDBCollectionArgs::new()
 ///     .resource_group_name("...")
 ///     .account_name("...")
-///     .api_name("...")
 ///     .database_name("...")
 ///     .options([("key", "...")])
 ///     .resource(DatabaseAccountMongoDBCollectionMongoDBCollectionResourceArgs::new()
@@ -2294,7 +2283,7 @@ pub struct GetDatabaseAccountGremlinGraphArgs {
 /// # }
 /// ```
 #[resource(args = DatabaseAccountMongoDBCollectionArgs, response = GetDatabaseAccountMongoDBCollectionResult, kind = "Microsoft.DocumentDB/databaseAccounts/apis/databases/collections", version = "2016-03-31",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{database_name}/{collection_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/mongodb/{database_name}/{collection_name}")]
 pub struct DatabaseAccountMongoDBCollection {
     id: Option<String>,
     location: Option<String>,
@@ -2311,7 +2300,6 @@ pub struct DatabaseAccountMongoDBCollection {
 pub struct DatabaseAccountMongoDBCollectionArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
-    #[required] #[address] api_name: String,
     #[required] #[address] database_name: String,
     #[address] collection_name: String,
     #[required] #[properties] options: BTreeMap<String, String>,
@@ -2319,22 +2307,21 @@ pub struct DatabaseAccountMongoDBCollectionArgs {
 }
 
 #[lookup(kind = "Microsoft.DocumentDB/databaseAccounts/apis/databases/collections", version = "2016-03-31",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{database_name}/{collection_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/mongodb/{database_name}/{collection_name}")]
 pub fn get_database_account_mongo_db_collection(args: GetDatabaseAccountMongoDBCollectionArgs) -> GetDatabaseAccountMongoDBCollectionResult;
 
 #[args]
 pub struct GetDatabaseAccountMongoDBCollectionArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
-    #[required] #[address] api_name: String,
     #[required] #[address] database_name: String,
     #[required] #[address] collection_name: String,
 }
 
 /// A `Microsoft.DocumentDB/databaseAccounts/apis/databases/containers`, at API version `2016-03-31`.
 ///
-/// - Required: `resource_group_name`, `account_name`, `api_name`, `database_name`, `options`, `resource`.
-/// - Replaced by a change to: `resource_group_name`, `account_name`, `api_name`, `database_name`, `container_name`.
+/// - Required: `resource_group_name`, `account_name`, `database_name`, `options`, `resource`.
+/// - Replaced by a change to: `resource_group_name`, `account_name`, `database_name`, `container_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.documentdb/2016-03-31/databaseaccounts/apis/databases/containers>
 ///
 /// ```no_run
@@ -2342,7 +2329,6 @@ pub struct GetDatabaseAccountMongoDBCollectionArgs {
 /// DatabaseAccountSqlContainer::new(&ctx, "example", DatabaseAccountSqlContainerArgs::new()
 ///     .resource_group_name("...")
 ///     .account_name("...")
-///     .api_name("...")
 ///     .database_name("...")
 ///     .options([("key", "...")])
 ///     .resource(DatabaseAccountSqlContainerSqlContainerResourceArgs::new()
@@ -2350,7 +2336,7 @@ pub struct GetDatabaseAccountMongoDBCollectionArgs {
 /// # }
 /// ```
 #[resource(args = DatabaseAccountSqlContainerArgs, response = GetDatabaseAccountSqlContainerResult, kind = "Microsoft.DocumentDB/databaseAccounts/apis/databases/containers", version = "2016-03-31",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{database_name}/{container_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/sql/{database_name}/{container_name}")]
 pub struct DatabaseAccountSqlContainer {
     id: Option<String>,
     location: Option<String>,
@@ -2373,7 +2359,6 @@ pub struct DatabaseAccountSqlContainer {
 pub struct DatabaseAccountSqlContainerArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
-    #[required] #[address] api_name: String,
     #[required] #[address] database_name: String,
     #[address] container_name: String,
     #[required] #[properties] options: BTreeMap<String, String>,
@@ -2381,14 +2366,13 @@ pub struct DatabaseAccountSqlContainerArgs {
 }
 
 #[lookup(kind = "Microsoft.DocumentDB/databaseAccounts/apis/databases/containers", version = "2016-03-31",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{database_name}/{container_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/sql/{database_name}/{container_name}")]
 pub fn get_database_account_sql_container(args: GetDatabaseAccountSqlContainerArgs) -> GetDatabaseAccountSqlContainerResult;
 
 #[args]
 pub struct GetDatabaseAccountSqlContainerArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
-    #[required] #[address] api_name: String,
     #[required] #[address] database_name: String,
     #[required] #[address] container_name: String,
 }
@@ -2569,52 +2553,107 @@ pub struct GetSqlResourceSqlUserDefinedFunctionArgs {
 
 /// A `Microsoft.DocumentDB/databaseAccounts/apis/databases`, at API version `2016-03-31`.
 ///
-/// - Required: `resource_group_name`, `account_name`, `api_name`, `options`, `resource`.
-/// - Replaced by a change to: `resource_group_name`, `account_name`, `api_name`, `database_name`.
+/// - Required: `resource_group_name`, `account_name`, `options`, `resource`.
+/// - Replaced by a change to: `resource_group_name`, `account_name`, `database_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.documentdb/2016-03-31/databaseaccounts/apis/databases>
 ///
 /// ```no_run
 /// # use azure_native::{cosmosdb::*, prelude::*}; fn declare(ctx: Context) {
-/// DatabaseAccountApiDatabase::new(&ctx, "example", DatabaseAccountApiDatabaseArgs::new()
+/// DatabaseAccountGremlinDatabase::new(&ctx, "example", DatabaseAccountGremlinDatabaseArgs::new()
 ///     .resource_group_name("...")
 ///     .account_name("...")
-///     .api_name("...")
 ///     .options([("key", "...")])
-///     .resource(DatabaseAccountApiDatabaseSqlDatabaseResourceArgs::new()
+///     .resource(DatabaseAccountMongoDBDatabaseSqlDatabaseResourceArgs::new()
 ///         .id("...")));
 /// # }
 /// ```
-#[resource(args = DatabaseAccountApiDatabaseArgs, response = GetDatabaseAccountApiDatabaseResult, kind = "Microsoft.DocumentDB/databaseAccounts/apis/databases", version = "2016-03-31",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{database_name}")]
-pub struct DatabaseAccountApiDatabase {
+#[resource(args = DatabaseAccountGremlinDatabaseArgs, response = GetDatabaseAccountGremlinDatabaseResult, kind = "Microsoft.DocumentDB/databaseAccounts/apis/databases", version = "2016-03-31",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/gremlin/{database_name}")]
+pub struct DatabaseAccountGremlinDatabase {
     id: Option<String>,
     location: Option<String>,
     name: Option<String>,
-    properties: Option<SqlDatabasePropertiesResponse>,
     tags: BTreeMap<String, String>,
     r#type: Option<String>,
+    #[properties] #[wire = "_colls"] colls: Option<String>,
+    #[properties] #[wire = "_etag"] etag: Option<String>,
+    #[properties] #[wire = "_rid"] rid: Option<String>,
+    #[properties] #[wire = "_ts"] ts: Option<json::Value>,
+    #[properties] #[wire = "_users"] users: Option<String>,
+    #[properties] #[wire = "id"] properties_id: Option<String>,
     azure_api_version: Option<String>,
 }
 
 #[args(envelope)]
-pub struct DatabaseAccountApiDatabaseArgs {
+pub struct DatabaseAccountGremlinDatabaseArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
-    #[required] #[address] api_name: String,
     #[address] database_name: String,
     #[required] #[properties] options: BTreeMap<String, String>,
-    #[required] #[properties] resource: DatabaseAccountApiDatabaseSqlDatabaseResourceArgs,
+    #[required] #[properties] resource: DatabaseAccountMongoDBDatabaseSqlDatabaseResourceArgs,
 }
 
 #[lookup(kind = "Microsoft.DocumentDB/databaseAccounts/apis/databases", version = "2016-03-31",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{database_name}")]
-pub fn get_database_account_api_database(args: GetDatabaseAccountApiDatabaseArgs) -> GetDatabaseAccountApiDatabaseResult;
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/gremlin/{database_name}")]
+pub fn get_database_account_gremlin_database(args: GetDatabaseAccountGremlinDatabaseArgs) -> GetDatabaseAccountGremlinDatabaseResult;
 
 #[args]
-pub struct GetDatabaseAccountApiDatabaseArgs {
+pub struct GetDatabaseAccountGremlinDatabaseArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
-    #[required] #[address] api_name: String,
+    #[required] #[address] database_name: String,
+}
+
+/// A `Microsoft.DocumentDB/databaseAccounts/apis/databases`, at API version `2016-03-31`.
+///
+/// - Required: `resource_group_name`, `account_name`, `options`, `resource`.
+/// - Replaced by a change to: `resource_group_name`, `account_name`, `database_name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.documentdb/2016-03-31/databaseaccounts/apis/databases>
+///
+/// ```no_run
+/// # use azure_native::{cosmosdb::*, prelude::*}; fn declare(ctx: Context) {
+/// DatabaseAccountSqlDatabase::new(&ctx, "example", DatabaseAccountSqlDatabaseArgs::new()
+///     .resource_group_name("...")
+///     .account_name("...")
+///     .options([("key", "...")])
+///     .resource(DatabaseAccountMongoDBDatabaseSqlDatabaseResourceArgs::new()
+///         .id("...")));
+/// # }
+/// ```
+#[resource(args = DatabaseAccountSqlDatabaseArgs, response = GetDatabaseAccountSqlDatabaseResult, kind = "Microsoft.DocumentDB/databaseAccounts/apis/databases", version = "2016-03-31",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/sql/{database_name}")]
+pub struct DatabaseAccountSqlDatabase {
+    id: Option<String>,
+    location: Option<String>,
+    name: Option<String>,
+    tags: BTreeMap<String, String>,
+    r#type: Option<String>,
+    #[properties] #[wire = "_colls"] colls: Option<String>,
+    #[properties] #[wire = "_etag"] etag: Option<String>,
+    #[properties] #[wire = "_rid"] rid: Option<String>,
+    #[properties] #[wire = "_ts"] ts: Option<json::Value>,
+    #[properties] #[wire = "_users"] users: Option<String>,
+    #[properties] #[wire = "id"] properties_id: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args(envelope)]
+pub struct DatabaseAccountSqlDatabaseArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] account_name: String,
+    #[address] database_name: String,
+    #[required] #[properties] options: BTreeMap<String, String>,
+    #[required] #[properties] resource: DatabaseAccountMongoDBDatabaseSqlDatabaseResourceArgs,
+}
+
+#[lookup(kind = "Microsoft.DocumentDB/databaseAccounts/apis/databases", version = "2016-03-31",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/sql/{database_name}")]
+pub fn get_database_account_sql_database(args: GetDatabaseAccountSqlDatabaseArgs) -> GetDatabaseAccountSqlDatabaseResult;
+
+#[args]
+pub struct GetDatabaseAccountSqlDatabaseArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] account_name: String,
     #[required] #[address] database_name: String,
 }
 
@@ -2785,7 +2824,7 @@ pub struct GetDatabaseAccountGremlinGraphSettingArgs {
 ///
 /// ```no_run
 /// # use azure_native::{cosmosdb::*, prelude::*}; fn declare(ctx: Context) {
-/// DatabaseAccountApiDatabaseSetting::new(&ctx, "example", DatabaseAccountApiDatabaseSettingArgs::new()
+/// DatabaseAccountSqlDatabaseSetting::new(&ctx, "example", DatabaseAccountSqlDatabaseSettingArgs::new()
 ///     .resource_group_name("...")
 ///     .account_name("...")
 ///     .api_name("...")
@@ -2794,9 +2833,9 @@ pub struct GetDatabaseAccountGremlinGraphSettingArgs {
 ///         .throughput(1)));
 /// # }
 /// ```
-#[resource(args = DatabaseAccountApiDatabaseSettingArgs, response = GetDatabaseAccountApiDatabaseSettingResult, kind = "Microsoft.DocumentDB/databaseAccounts/apis/databases/settings", version = "2016-03-31",
+#[resource(args = DatabaseAccountSqlDatabaseSettingArgs, response = GetDatabaseAccountSqlDatabaseSettingResult, kind = "Microsoft.DocumentDB/databaseAccounts/apis/databases/settings", version = "2016-03-31",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{database_name}/throughput")]
-pub struct DatabaseAccountApiDatabaseSetting {
+pub struct DatabaseAccountSqlDatabaseSetting {
     id: Option<String>,
     location: Option<String>,
     name: Option<String>,
@@ -2807,7 +2846,7 @@ pub struct DatabaseAccountApiDatabaseSetting {
 }
 
 #[args(envelope)]
-pub struct DatabaseAccountApiDatabaseSettingArgs {
+pub struct DatabaseAccountSqlDatabaseSettingArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
     #[required] #[address] api_name: String,
@@ -2817,10 +2856,10 @@ pub struct DatabaseAccountApiDatabaseSettingArgs {
 
 #[lookup(kind = "Microsoft.DocumentDB/databaseAccounts/apis/databases/settings", version = "2016-03-31",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{database_name}/throughput")]
-pub fn get_database_account_api_database_setting(args: GetDatabaseAccountApiDatabaseSettingArgs) -> GetDatabaseAccountApiDatabaseSettingResult;
+pub fn get_database_account_sql_database_setting(args: GetDatabaseAccountSqlDatabaseSettingArgs) -> GetDatabaseAccountSqlDatabaseSettingResult;
 
 #[args]
-pub struct GetDatabaseAccountApiDatabaseSettingArgs {
+pub struct GetDatabaseAccountSqlDatabaseSettingArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
     #[required] #[address] api_name: String,
@@ -2932,8 +2971,8 @@ pub struct GetDatabaseAccountCassandraTableSettingArgs {
 
 /// A `Microsoft.DocumentDB/databaseAccounts/apis/tables/settings`, at API version `2016-03-31`.
 ///
-/// - Required: `resource_group_name`, `account_name`, `api_name`, `database_name`, `resource`.
-/// - Replaced by a change to: `resource_group_name`, `account_name`, `api_name`, `database_name`.
+/// - Required: `resource_group_name`, `account_name`, `api_name`, `table_name`, `resource`.
+/// - Replaced by a change to: `resource_group_name`, `account_name`, `api_name`, `table_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.documentdb/2016-03-31/databaseaccounts/apis/tables/settings>
 ///
 /// ```no_run
@@ -2942,13 +2981,13 @@ pub struct GetDatabaseAccountCassandraTableSettingArgs {
 ///     .resource_group_name("...")
 ///     .account_name("...")
 ///     .api_name("...")
-///     .database_name("...")
+///     .table_name("...")
 ///     .resource(ThroughputResourceArgs::new()
 ///         .throughput(1)));
 /// # }
 /// ```
 #[resource(args = DatabaseAccountTableSettingArgs, response = GetDatabaseAccountTableSettingResult, kind = "Microsoft.DocumentDB/databaseAccounts/apis/tables/settings", version = "2016-03-31",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{database_name}/throughput")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{table_name}/throughput")]
 pub struct DatabaseAccountTableSetting {
     id: Option<String>,
     location: Option<String>,
@@ -2964,12 +3003,12 @@ pub struct DatabaseAccountTableSettingArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
     #[required] #[address] api_name: String,
-    #[required] #[address] database_name: String,
+    #[required] #[address] table_name: String,
     #[required] #[properties] resource: ThroughputResourceArgs,
 }
 
 #[lookup(kind = "Microsoft.DocumentDB/databaseAccounts/apis/tables/settings", version = "2016-03-31",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{database_name}/throughput")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{api_name}/{table_name}/throughput")]
 pub fn get_database_account_table_setting(args: GetDatabaseAccountTableSettingArgs) -> GetDatabaseAccountTableSettingResult;
 
 #[args]
@@ -2977,7 +3016,7 @@ pub struct GetDatabaseAccountTableSettingArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] account_name: String,
     #[required] #[address] api_name: String,
-    #[required] #[address] database_name: String,
+    #[required] #[address] table_name: String,
 }
 
 /// A `Microsoft.DocumentDB/databaseAccounts/cassandraKeyspaces/tables/throughputSettings`, at API version `2026-03-15`.
@@ -5045,11 +5084,6 @@ pub enum DataType {
 }
 
 #[args]
-pub struct DatabaseAccountApiDatabaseSqlDatabaseResourceArgs {
-    #[required] id: String,
-}
-
-#[args]
 pub struct DatabaseAccountCassandraTableCassandraTableResourceArgs {
     default_ttl: i64,
     #[required] id: String,
@@ -5150,7 +5184,7 @@ pub struct DatabaseAccountMongoDBCollectionMongoDBCollectionResourceArgs {
 }
 
 #[args]
-pub struct DatabaseAccountMongoDBDatabaseTableResourceArgs {
+pub struct DatabaseAccountMongoDBDatabaseSqlDatabaseResourceArgs {
     #[required] id: String,
 }
 
@@ -5187,6 +5221,11 @@ pub struct DatabaseAccountSqlContainerSqlContainerResourceArgs {
     indexing_policy: DatabaseAccountGremlinGraphIndexingPolicyArgs,
     partition_key: DatabaseAccountGremlinGraphContainerPartitionKeyArgs,
     unique_key_policy: UniqueKeyPolicyArgs,
+}
+
+#[args]
+pub struct DatabaseAccountTableTableResourceArgs {
+    #[required] id: String,
 }
 
 #[args]
@@ -6415,16 +6454,6 @@ pub struct SqlDatabaseGetPropertiesResponseResource {
     restore_parameters: Option<ResourceRestoreParametersResponse>,
 }
 
-#[response]
-pub struct SqlDatabasePropertiesResponse {
-    #[wire = "_colls"] colls: Option<String>,
-    #[wire = "_etag"] etag: Option<String>,
-    #[wire = "_rid"] rid: Option<String>,
-    #[wire = "_ts"] ts: Option<json::Value>,
-    #[wire = "_users"] users: Option<String>,
-    id: Option<String>,
-}
-
 #[args]
 pub struct SqlDatabaseResourceArgs {
     create_mode: CreateMode,
@@ -6788,11 +6817,12 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <SqlResourceSqlStoredProcedure as Typed>::schema,
         <SqlResourceSqlTrigger as Typed>::schema,
         <SqlResourceSqlUserDefinedFunction as Typed>::schema,
-        <DatabaseAccountApiDatabase as Typed>::schema,
+        <DatabaseAccountGremlinDatabase as Typed>::schema,
+        <DatabaseAccountSqlDatabase as Typed>::schema,
         <DatabaseAccountMongoDBCollectionSetting as Typed>::schema,
         <DatabaseAccountSqlContainerSetting as Typed>::schema,
         <DatabaseAccountGremlinGraphSetting as Typed>::schema,
-        <DatabaseAccountApiDatabaseSetting as Typed>::schema,
+        <DatabaseAccountSqlDatabaseSetting as Typed>::schema,
         <DatabaseAccountCassandraKeyspaceSetting as Typed>::schema,
         <DatabaseAccountCassandraTableSetting as Typed>::schema,
         <DatabaseAccountTableSetting as Typed>::schema,

@@ -176,18 +176,18 @@ pub struct GetConnectorArgs {
 
 /// A `Microsoft.CostManagement/costAllocationRules`, at API version `2026-06-01`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `rule_name`.
+/// - Required: `billing_account_id`.
+/// - Replaced by a change to: `billing_account_id`, `rule_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.costmanagement/2026-06-01/costallocationrules>
 ///
 /// ```no_run
 /// # use azure_native::{costmanagement::*, prelude::*}; fn declare(ctx: Context) {
 /// CostAllocationRule::new(&ctx, "example", CostAllocationRuleArgs::new()
-///     .scope("..."));
+///     .billing_account_id("..."));
 /// # }
 /// ```
 #[resource(args = CostAllocationRuleArgs, response = GetCostAllocationRuleResult, kind = "Microsoft.CostManagement/costAllocationRules", version = "2026-06-01",
-    scope = "{scope}", names = "{rule_name}")]
+    scope = "/providers/Microsoft.Billing/billingAccounts/{billing_account_id}", names = "{rule_name}")]
 pub struct CostAllocationRule {
     id: Option<String>,
     name: Option<String>,
@@ -199,18 +199,18 @@ pub struct CostAllocationRule {
 
 #[args]
 pub struct CostAllocationRuleArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] billing_account_id: String,
     #[address] #[limits(pattern = "[A-Za-z0-9\\-_]+")] rule_name: String,
     properties: CostAllocationRulePropertiesArgs,
 }
 
 #[lookup(kind = "Microsoft.CostManagement/costAllocationRules", version = "2026-06-01",
-    scope = "{scope}", names = "{rule_name}")]
+    scope = "/providers/Microsoft.Billing/billingAccounts/{billing_account_id}", names = "{rule_name}")]
 pub fn get_cost_allocation_rule(args: GetCostAllocationRuleArgs) -> GetCostAllocationRuleResult;
 
 #[args]
 pub struct GetCostAllocationRuleArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] billing_account_id: String,
     #[required] #[address] #[limits(pattern = "[A-Za-z0-9\\-_]+")] rule_name: String,
 }
 
@@ -286,14 +286,15 @@ pub struct GetExportArgs {
 
 /// A `Microsoft.CostManagement/markupRules`, at API version `2026-06-01`.
 ///
-/// - Required: `scope`, `customer_details`, `percentage`, `start_date`.
-/// - Replaced by a change to: `scope`, `name`.
+/// - Required: `billing_account_id`, `billing_profile_id`, `customer_details`, `percentage`, `start_date`.
+/// - Replaced by a change to: `billing_account_id`, `billing_profile_id`, `name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.costmanagement/2026-06-01/markuprules>
 ///
 /// ```no_run
 /// # use azure_native::{costmanagement::*, prelude::*}; fn declare(ctx: Context) {
 /// MarkupRule::new(&ctx, "example", MarkupRuleArgs::new()
-///     .scope("...")
+///     .billing_account_id("...")
+///     .billing_profile_id("...")
 ///     .customer_details(CustomerMetadataArgs::new()
 ///         .billing_account_id("...")
 ///         .billing_profile_id("..."))
@@ -302,7 +303,7 @@ pub struct GetExportArgs {
 /// # }
 /// ```
 #[resource(args = MarkupRuleArgs, response = GetMarkupRuleResult, kind = "Microsoft.CostManagement/markupRules", version = "2026-06-01",
-    scope = "{scope}", names = "{name}")]
+    scope = "/providers/Microsoft.Billing/billingAccounts/{billing_account_id}/billingProfiles/{billing_profile_id}", names = "{name}")]
 pub struct MarkupRule {
     id: Option<String>,
     name: Option<String>,
@@ -318,7 +319,8 @@ pub struct MarkupRule {
 
 #[args]
 pub struct MarkupRuleArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] billing_account_id: String,
+    #[required] #[address] billing_profile_id: String,
     #[address] #[limits(pattern = "^[a-zA-Z0-9_][a-zA-Z0-9_-]{0,63}$")] name: String,
     #[required] #[properties] customer_details: CustomerMetadataArgs,
     #[properties] description: String,
@@ -328,12 +330,13 @@ pub struct MarkupRuleArgs {
 }
 
 #[lookup(kind = "Microsoft.CostManagement/markupRules", version = "2026-06-01",
-    scope = "{scope}", names = "{name}")]
+    scope = "/providers/Microsoft.Billing/billingAccounts/{billing_account_id}/billingProfiles/{billing_profile_id}", names = "{name}")]
 pub fn get_markup_rule(args: GetMarkupRuleArgs) -> GetMarkupRuleResult;
 
 #[args]
 pub struct GetMarkupRuleArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] billing_account_id: String,
+    #[required] #[address] billing_profile_id: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9_][a-zA-Z0-9_-]{0,63}$")] name: String,
 }
 
@@ -389,13 +392,14 @@ pub struct GetReportArgs {
 
 /// A `Microsoft.CostManagement/reports`, at API version `2018-08-01-preview`.
 ///
-/// - Required: `definition`, `delivery_info`.
-/// - Replaced by a change to: `report_name`.
+/// - Required: `billing_account_id`, `definition`, `delivery_info`.
+/// - Replaced by a change to: `billing_account_id`, `report_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.costmanagement/2018-08-01-preview/reports>
 ///
 /// ```no_run
 /// # use azure_native::{costmanagement::*, prelude::*}; fn declare(ctx: Context) {
 /// ReportByBillingAccount::new(&ctx, "example", ReportByBillingAccountArgs::new()
+///     .billing_account_id("...")
 ///     .definition(ReportDefinitionArgs::new()
 ///         .timeframe(TimeframeType::MonthToDate)
 ///         .r#type(ReportType::Usage))
@@ -406,7 +410,7 @@ pub struct GetReportArgs {
 /// # }
 /// ```
 #[resource(args = ReportByBillingAccountArgs, response = GetReportByBillingAccountResult, kind = "Microsoft.CostManagement/reports", version = "2018-08-01-preview",
-    scope = "/subscriptions/{}", names = "{report_name}")]
+    scope = "/providers/Microsoft.Billing/billingAccounts/{billing_account_id}", names = "{report_name}")]
 pub struct ReportByBillingAccount {
     id: Option<String>,
     name: Option<String>,
@@ -421,6 +425,7 @@ pub struct ReportByBillingAccount {
 
 #[args]
 pub struct ReportByBillingAccountArgs {
+    #[required] #[address] billing_account_id: String,
     #[address] report_name: String,
     #[required] #[properties] definition: ReportDefinitionArgs,
     #[required] #[properties] delivery_info: ReportDeliveryInfoArgs,
@@ -429,23 +434,25 @@ pub struct ReportByBillingAccountArgs {
 }
 
 #[lookup(kind = "Microsoft.CostManagement/reports", version = "2018-08-01-preview",
-    scope = "/subscriptions/{}", names = "{report_name}")]
+    scope = "/providers/Microsoft.Billing/billingAccounts/{billing_account_id}", names = "{report_name}")]
 pub fn get_report_by_billing_account(args: GetReportByBillingAccountArgs) -> GetReportByBillingAccountResult;
 
 #[args]
 pub struct GetReportByBillingAccountArgs {
+    #[required] #[address] billing_account_id: String,
     #[required] #[address] report_name: String,
 }
 
 /// A `Microsoft.CostManagement/reports`, at API version `2018-08-01-preview`.
 ///
-/// - Required: `definition`, `delivery_info`.
-/// - Replaced by a change to: `report_name`.
+/// - Required: `department_id`, `definition`, `delivery_info`.
+/// - Replaced by a change to: `department_id`, `report_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.costmanagement/2018-08-01-preview/reports>
 ///
 /// ```no_run
 /// # use azure_native::{costmanagement::*, prelude::*}; fn declare(ctx: Context) {
 /// ReportByDepartment::new(&ctx, "example", ReportByDepartmentArgs::new()
+///     .department_id("...")
 ///     .definition(ReportDefinitionArgs::new()
 ///         .timeframe(TimeframeType::MonthToDate)
 ///         .r#type(ReportType::Usage))
@@ -456,7 +463,7 @@ pub struct GetReportByBillingAccountArgs {
 /// # }
 /// ```
 #[resource(args = ReportByDepartmentArgs, response = GetReportByDepartmentResult, kind = "Microsoft.CostManagement/reports", version = "2018-08-01-preview",
-    scope = "/subscriptions/{}", names = "{report_name}")]
+    scope = "/providers/Microsoft.Billing/departments/{department_id}", names = "{report_name}")]
 pub struct ReportByDepartment {
     id: Option<String>,
     name: Option<String>,
@@ -471,6 +478,7 @@ pub struct ReportByDepartment {
 
 #[args]
 pub struct ReportByDepartmentArgs {
+    #[required] #[address] department_id: String,
     #[address] report_name: String,
     #[required] #[properties] definition: ReportDefinitionArgs,
     #[required] #[properties] delivery_info: ReportDeliveryInfoArgs,
@@ -479,11 +487,12 @@ pub struct ReportByDepartmentArgs {
 }
 
 #[lookup(kind = "Microsoft.CostManagement/reports", version = "2018-08-01-preview",
-    scope = "/subscriptions/{}", names = "{report_name}")]
+    scope = "/providers/Microsoft.Billing/departments/{department_id}", names = "{report_name}")]
 pub fn get_report_by_department(args: GetReportByDepartmentArgs) -> GetReportByDepartmentResult;
 
 #[args]
 pub struct GetReportByDepartmentArgs {
+    #[required] #[address] department_id: String,
     #[required] #[address] report_name: String,
 }
 

@@ -621,57 +621,6 @@ pub struct GetRoleAssignmentArgs {
     #[required] #[address] #[limits(min = 1, max = 128, pattern = "^[a-zA-Z][a-zA-Z0-9_]+$")] assignment_name: String,
 }
 
-/// A `Microsoft.CustomerInsights/hubs/views`, at API version `2017-04-26`.
-///
-/// - Required: `resource_group_name`, `hub_name`, `definition`.
-/// - Replaced by a change to: `resource_group_name`, `hub_name`, `user_id`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.customerinsights/2017-04-26/hubs/views>
-///
-/// ```no_run
-/// # use azure_native::{customerinsights::*, prelude::*}; fn declare(ctx: Context) {
-/// View::new(&ctx, "example", ViewArgs::new()
-///     .resource_group_name("...")
-///     .hub_name("...")
-///     .definition("..."));
-/// # }
-/// ```
-#[resource(args = ViewArgs, response = GetViewResult, kind = "Microsoft.CustomerInsights/hubs/views", version = "2017-04-26",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{hub_name}/{user_id}")]
-pub struct View {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] changed: Option<String>,
-    #[properties] created: Option<String>,
-    #[properties] definition: Option<String>,
-    #[properties] display_name: BTreeMap<String, String>,
-    #[properties] tenant_id: Option<String>,
-    #[properties] user_id: Option<String>,
-    #[properties] view_name: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct ViewArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] hub_name: String,
-    #[address] #[limits(min = 1, max = 512)] user_id: String,
-    #[required] #[properties] definition: String,
-    #[properties] display_name: BTreeMap<String, String>,
-    #[properties] #[wire = "userId"] properties_user_id: String,
-}
-
-#[lookup(kind = "Microsoft.CustomerInsights/hubs/views", version = "2017-04-26",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{hub_name}/{user_id}")]
-pub fn get_view(args: GetViewArgs) -> GetViewResult;
-
-#[args]
-pub struct GetViewArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] hub_name: String,
-    #[required] #[address] #[limits(min = 1, max = 512)] user_id: String,
-}
-
 /// A `Microsoft.CustomerInsights/hubs/connectors/mappings`, at API version `2017-04-26`.
 ///
 /// - Required: `resource_group_name`, `hub_name`, `connector_name`, `entity_type`, `entity_type_name`, `mapping_properties`.
@@ -877,6 +826,46 @@ pub struct GetHubInteractionArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] hub_name: String,
     #[required] #[address] #[limits(min = 1, max = 128, pattern = "^[a-zA-Z][a-zA-Z0-9_]+$")] interaction_name: String,
+}
+
+/// A `Microsoft.CustomerInsights/hubs/views`, at API version `2017-04-26`.
+///
+/// - Required: `resource_group_name`, `hub_name`, `definition`.
+/// - Replaced by a change to: `resource_group_name`, `hub_name`, `view_name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.customerinsights/2017-04-26/hubs/views>
+///
+/// ```no_run
+/// # use azure_native::{customerinsights::*, prelude::*}; fn declare(ctx: Context) {
+/// HubView::new(&ctx, "example", HubViewArgs::new()
+///     .resource_group_name("...")
+///     .hub_name("...")
+///     .definition("..."));
+/// # }
+/// ```
+#[resource(args = HubViewArgs, response = GetHubViewState, kind = "Microsoft.CustomerInsights/hubs/views", version = "2017-04-26",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{hub_name}/{view_name}")]
+pub struct HubView {
+    id: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] changed: Option<String>,
+    #[properties] created: Option<String>,
+    #[properties] definition: Option<String>,
+    #[properties] display_name: BTreeMap<String, String>,
+    #[properties] tenant_id: Option<String>,
+    #[properties] user_id: Option<String>,
+    #[properties] view_name: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct HubViewArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] hub_name: String,
+    #[address] #[limits(min = 1, max = 512)] view_name: String,
+    #[required] #[properties] definition: String,
+    #[properties] display_name: BTreeMap<String, String>,
+    #[properties] user_id: String,
 }
 
 #[action(name = "getModelStatus", kind = "Microsoft.CustomerInsights/hubs/predictions", version = "2017-04-26",
@@ -1558,9 +1547,9 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <Relationship as Typed>::schema,
         <RelationshipLink as Typed>::schema,
         <RoleAssignment as Typed>::schema,
-        <View as Typed>::schema,
         <ConnectorMapping as Typed>::schema,
         <HubAuthorizationPolicy as Typed>::schema,
         <HubInteraction as Typed>::schema,
+        <HubView as Typed>::schema,
     ]
 }

@@ -233,6 +233,22 @@ pub struct GetMonitorTagRuleArgs {
     #[required] #[address] tag_rule_name: String,
 }
 
+#[action(name = "getBillingInfo", kind = "Microsoft.Datadog/monitors", version = "2025-06-11",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{monitor_name}")]
+pub fn get_billing_info(args: GetBillingInfoArgs) -> GetBillingInfoResult;
+
+#[args]
+pub struct GetBillingInfoArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] monitor_name: String,
+}
+
+#[response]
+pub struct GetBillingInfoResult {
+    marketplace_saas_info: Option<MarketplaceSaaSInfoResponse>,
+    partner_billing_entity: Option<PartnerBillingEntityResponse>,
+}
+
 #[action(name = "getDefaultApplicationKey", kind = "Microsoft.Datadog/monitors", version = "2025-12-26-preview",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{monitor_name}")]
 pub fn get_monitor_default_application_key(args: GetMonitorDefaultApplicationKeyArgs) -> GetMonitorDefaultApplicationKeyResult;
@@ -330,22 +346,6 @@ pub struct ListMonitorMonitoredResourcesArgs {
 pub struct ListMonitorMonitoredResourcesResult {
     next_link: Option<String>,
     value: Vec<MonitoredResourceResponse>,
-}
-
-#[action(name = "getBillingInfo", kind = "Microsoft.Datadog/monitors", version = "2025-06-11",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{monitor_name}")]
-pub fn get_monitor_billing_info(args: GetMonitorBillingInfoArgs) -> GetMonitorBillingInfoResult;
-
-#[args]
-pub struct GetMonitorBillingInfoArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] monitor_name: String,
-}
-
-#[response]
-pub struct GetMonitorBillingInfoResult {
-    marketplace_saas_info: Option<MarketplaceSaaSInfoResponse>,
-    partner_billing_entity: Option<PartnerBillingEntityResponse>,
 }
 
 #[args]

@@ -508,7 +508,7 @@ pub struct GetManagedPrivateEndpointArgs {
 ///
 /// ```no_run
 /// # use azure_native::{datafactory::*, prelude::*}; fn declare(ctx: Context) {
-/// FactoryDataset::new(&ctx, "example", FactoryDatasetArgs::new()
+/// Dataset::new(&ctx, "example", DatasetArgs::new()
 ///     .resource_group_name("...")
 ///     .factory_name("...")
 ///     .properties(AmazonMWSObjectDatasetArgs::new()
@@ -517,9 +517,9 @@ pub struct GetManagedPrivateEndpointArgs {
 ///             .r#type(Type::LinkedServiceReference))));
 /// # }
 /// ```
-#[resource(args = FactoryDatasetArgs, response = GetFactoryDatasetResult, kind = "Microsoft.DataFactory/factories/datasets", version = "2018-06-01",
+#[resource(args = DatasetArgs, response = GetDatasetResult, kind = "Microsoft.DataFactory/factories/datasets", version = "2018-06-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{factory_name}/{dataset_name}")]
-pub struct FactoryDataset {
+pub struct Dataset {
     etag: Option<String>,
     id: Option<String>,
     name: Option<String>,
@@ -530,19 +530,19 @@ pub struct FactoryDataset {
 }
 
 #[args]
-pub struct FactoryDatasetArgs {
+pub struct DatasetArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] factory_name: String,
     #[address] #[limits(min = 1, max = 260, pattern = "^[A-Za-z0-9_][^<>*#.%&:\\\\+?/]*$")] dataset_name: String,
-    #[required] properties: DatasetArgs,
+    #[required] properties: DatasetTypeArgs,
 }
 
 #[lookup(kind = "Microsoft.DataFactory/factories/datasets", version = "2018-06-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{factory_name}/{dataset_name}")]
-pub fn get_factory_dataset(args: GetFactoryDatasetArgs) -> GetFactoryDatasetResult;
+pub fn get_dataset(args: GetDatasetArgs) -> GetDatasetResult;
 
 #[args]
-pub struct GetFactoryDatasetArgs {
+pub struct GetDatasetArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] factory_name: String,
     #[required] #[address] #[limits(min = 1, max = 260, pattern = "^[A-Za-z0-9_][^<>*#.%&:\\\\+?/]*$")] dataset_name: String,
@@ -551,20 +551,20 @@ pub struct GetFactoryDatasetArgs {
 /// A `Microsoft.DataFactory/factories/linkedservices`, at API version `2018-06-01`.
 ///
 /// - Required: `resource_group_name`, `factory_name`, `properties`.
-/// - Replaced by a change to: `resource_group_name`, `factory_name`, `linkedservice_name`.
+/// - Replaced by a change to: `resource_group_name`, `factory_name`, `linked_service_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.datafactory/2018-06-01/factories/linkedservices>
 ///
 /// ```no_run
 /// # use azure_native::{datafactory::*, prelude::*}; fn declare(ctx: Context) {
-/// FactoryLinkedservice::new(&ctx, "example", FactoryLinkedserviceArgs::new()
+/// LinkedService::new(&ctx, "example", LinkedServiceArgs::new()
 ///     .resource_group_name("...")
 ///     .factory_name("...")
 ///     .properties(AmazonRdsForOracleLinkedServiceArgs::new()));
 /// # }
 /// ```
-#[resource(args = FactoryLinkedserviceArgs, response = GetFactoryLinkedserviceResult, kind = "Microsoft.DataFactory/factories/linkedservices", version = "2018-06-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{factory_name}/{linkedservice_name}")]
-pub struct FactoryLinkedservice {
+#[resource(args = LinkedServiceArgs, response = GetLinkedServiceResult, kind = "Microsoft.DataFactory/factories/linkedservices", version = "2018-06-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{factory_name}/{linked_service_name}")]
+pub struct LinkedService {
     etag: Option<String>,
     id: Option<String>,
     name: Option<String>,
@@ -575,22 +575,22 @@ pub struct FactoryLinkedservice {
 }
 
 #[args]
-pub struct FactoryLinkedserviceArgs {
+pub struct LinkedServiceArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] factory_name: String,
-    #[address] #[limits(min = 1, max = 260, pattern = "^[A-Za-z0-9_][^<>*#.%&:\\\\+?/]*$")] linkedservice_name: String,
-    #[required] properties: LinkedServiceArgs,
+    #[address] #[limits(min = 1, max = 260, pattern = "^[A-Za-z0-9_][^<>*#.%&:\\\\+?/]*$")] linked_service_name: String,
+    #[required] properties: LinkedServiceTypeArgs,
 }
 
 #[lookup(kind = "Microsoft.DataFactory/factories/linkedservices", version = "2018-06-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{factory_name}/{linkedservice_name}")]
-pub fn get_factory_linkedservice(args: GetFactoryLinkedserviceArgs) -> GetFactoryLinkedserviceResult;
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{factory_name}/{linked_service_name}")]
+pub fn get_linked_service(args: GetLinkedServiceArgs) -> GetLinkedServiceResult;
 
 #[args]
-pub struct GetFactoryLinkedserviceArgs {
+pub struct GetLinkedServiceArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] factory_name: String,
-    #[required] #[address] #[limits(min = 1, max = 260, pattern = "^[A-Za-z0-9_][^<>*#.%&:\\\\+?/]*$")] linkedservice_name: String,
+    #[required] #[address] #[limits(min = 1, max = 260, pattern = "^[A-Za-z0-9_][^<>*#.%&:\\\\+?/]*$")] linked_service_name: String,
 }
 
 /// A `Microsoft.DataFactory/factories/managedVirtualNetworks`, at API version `2018-06-01`.
@@ -636,6 +636,41 @@ pub struct GetFactoryManagedVirtualNetworkArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] factory_name: String,
     #[required] #[address] #[limits(min = 1, max = 127, pattern = "^([_A-Za-z0-9]|([_A-Za-z0-9][-_A-Za-z0-9]{0,125}[_A-Za-z0-9]))$")] managed_virtual_network_name: String,
+}
+
+#[action(name = "getFeatureValue", kind = "Microsoft.DataFactory/locations", version = "2018-06-01",
+    scope = "/subscriptions/{}", names = "{location_id}")]
+pub fn get_exposure_control_feature_value(args: GetExposureControlFeatureValueArgs) -> GetExposureControlFeatureValueResult;
+
+#[args]
+pub struct GetExposureControlFeatureValueArgs {
+    #[required] #[address] location_id: String,
+    feature_name: String,
+    feature_type: String,
+}
+
+#[response]
+pub struct GetExposureControlFeatureValueResult {
+    feature_name: Option<String>,
+    value: Option<String>,
+}
+
+#[action(name = "getFeatureValue", kind = "Microsoft.DataFactory/factories", version = "2018-06-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{factory_name}")]
+pub fn get_exposure_control_feature_value_by_factory(args: GetExposureControlFeatureValueByFactoryArgs) -> GetExposureControlFeatureValueByFactoryResult;
+
+#[args]
+pub struct GetExposureControlFeatureValueByFactoryArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] factory_name: String,
+    feature_name: String,
+    feature_type: String,
+}
+
+#[response]
+pub struct GetExposureControlFeatureValueByFactoryResult {
+    feature_name: Option<String>,
+    value: Option<String>,
 }
 
 #[action(name = "getDataPlaneAccess", kind = "Microsoft.DataFactory/factories", version = "2018-06-01",
@@ -768,41 +803,6 @@ pub struct ListIntegrationRuntimeAuthKeysArgs {
 pub struct ListIntegrationRuntimeAuthKeysResult {
     auth_key1: Option<String>,
     auth_key2: Option<String>,
-}
-
-#[action(name = "getFeatureValue", kind = "Microsoft.DataFactory/factories", version = "2018-06-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{factory_name}")]
-pub fn get_factory_feature_value(args: GetFactoryFeatureValueArgs) -> GetFactoryFeatureValueResult;
-
-#[args]
-pub struct GetFactoryFeatureValueArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] factory_name: String,
-    feature_name: String,
-    feature_type: String,
-}
-
-#[response]
-pub struct GetFactoryFeatureValueResult {
-    feature_name: Option<String>,
-    value: Option<String>,
-}
-
-#[action(name = "getFeatureValue", kind = "Microsoft.DataFactory/locations", version = "2018-06-01",
-    scope = "/subscriptions/{}", names = "{location}")]
-pub fn get_location_feature_value(args: GetLocationFeatureValueArgs) -> GetLocationFeatureValueResult;
-
-#[args]
-pub struct GetLocationFeatureValueArgs {
-    #[required] #[address] location: String,
-    feature_name: String,
-    feature_type: String,
-}
-
-#[response]
-pub struct GetLocationFeatureValueResult {
-    feature_name: Option<String>,
-    value: Option<String>,
 }
 
 #[args_union(tag = "type")]
@@ -940,7 +940,7 @@ pub enum ActivityState {
     Inactive,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AmazonMWSLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -980,7 +980,7 @@ pub struct AmazonMWSLinkedServiceResponse {
     #[within = "typeProperties"] use_peer_verification: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct AmazonMWSObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -1035,7 +1035,7 @@ pub enum AmazonRdsForOracleAuthenticationType {
     Basic,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AmazonRdsForOracleLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -1137,7 +1137,7 @@ pub struct AmazonRdsForOracleSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct AmazonRdsForOracleTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -1181,7 +1181,7 @@ pub enum AmazonRdsForSqlAuthenticationType {
     Windows,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AmazonRdsForSqlServerLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -1287,7 +1287,7 @@ pub struct AmazonRdsForSqlServerSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct AmazonRdsForSqlServerTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -1325,7 +1325,7 @@ pub struct AmazonRdsForSqlServerTableDatasetTypePropertiesResponse {
     table: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AmazonRedshiftLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -1383,7 +1383,7 @@ pub struct AmazonRedshiftSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct AmazonRedshiftTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -1423,7 +1423,7 @@ pub struct AmazonRedshiftTableDatasetTypePropertiesResponse {
     table_name: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AmazonS3CompatibleLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -1505,7 +1505,7 @@ pub struct AmazonS3CompatibleReadSettingsResponse {
     wildcard_folder_path: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct AmazonS3DatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -1545,7 +1545,7 @@ pub struct AmazonS3DatasetResponse {
     #[within = "typeProperties"] version: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AmazonS3LinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -1629,7 +1629,7 @@ pub struct AmazonS3ReadSettingsResponse {
     wildcard_folder_path: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AppFiguresLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -1696,7 +1696,7 @@ pub struct ArmIdWrapperResponse {
     id: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AsanaLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -1720,7 +1720,7 @@ pub struct AsanaLinkedServiceResponse {
     #[within = "typeProperties"] encrypted_credential: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct AvroDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -1844,7 +1844,7 @@ pub struct AzPowerShellSetupResponse {
     #[within = "typeProperties"] version: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureBatchLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -1878,7 +1878,7 @@ pub struct AzureBatchLinkedServiceResponse {
     #[within = "typeProperties"] pool_name: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct AzureBlobDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -1916,7 +1916,7 @@ pub struct AzureBlobDatasetResponse {
     #[within = "typeProperties"] table_root_location: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct AzureBlobFSDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -1948,7 +1948,7 @@ pub struct AzureBlobFSDatasetResponse {
     #[within = "typeProperties"] format: Option<DatasetStorageFormatResponse>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureBlobFSLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -2110,7 +2110,7 @@ pub struct AzureBlobFSWriteSettingsResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureBlobStorageLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -2258,7 +2258,7 @@ pub struct AzureDataExplorerCommandActivityResponse {
     #[within = "typeProperties"] command_timeout: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureDataExplorerLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -2344,7 +2344,7 @@ pub struct AzureDataExplorerSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct AzureDataExplorerTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -2370,7 +2370,7 @@ pub struct AzureDataExplorerTableDatasetResponse {
     #[within = "typeProperties"] table: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureDataLakeAnalyticsLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -2406,7 +2406,7 @@ pub struct AzureDataLakeAnalyticsLinkedServiceResponse {
     #[within = "typeProperties"] tenant: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct AzureDataLakeStoreDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -2438,7 +2438,7 @@ pub struct AzureDataLakeStoreDatasetResponse {
     #[within = "typeProperties"] format: Option<DatasetStorageFormatResponse>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureDataLakeStoreLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -2594,7 +2594,7 @@ pub struct AzureDataLakeStoreWriteSettingsResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct AzureDatabricksDeltaLakeDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -2654,7 +2654,7 @@ pub struct AzureDatabricksDeltaLakeImportCommandResponse {
     #[rest] additional_properties: BTreeMap<String, json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureDatabricksDeltaLakeLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -2734,7 +2734,7 @@ pub struct AzureDatabricksDeltaLakeSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureDatabricksLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -2794,7 +2794,7 @@ pub struct AzureDatabricksLinkedServiceResponse {
     #[within = "typeProperties"] workspace_resource_id: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureFileStorageLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -2949,7 +2949,7 @@ pub struct AzureFunctionActivityResponse {
     #[within = "typeProperties"] method: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureFunctionLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -2981,7 +2981,7 @@ pub struct AzureFunctionLinkedServiceResponse {
     #[within = "typeProperties"] resource_id: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureKeyVaultLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -3095,7 +3095,7 @@ pub struct AzureMLExecutePipelineActivityResponse {
     #[within = "typeProperties"] version: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureMLLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -3131,7 +3131,7 @@ pub struct AzureMLLinkedServiceResponse {
     #[within = "typeProperties"] update_resource_endpoint: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureMLServiceLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -3221,7 +3221,7 @@ pub struct AzureMLWebServiceFileResponse {
     linked_service_name: Option<LinkedServiceReferenceResponse>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureMariaDBLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -3271,7 +3271,7 @@ pub struct AzureMariaDBSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct AzureMariaDBTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -3297,7 +3297,7 @@ pub struct AzureMariaDBTableDatasetResponse {
     type_properties: Option<GenericDatasetTypePropertiesResponse>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureMySqlLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -3371,7 +3371,7 @@ pub struct AzureMySqlSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct AzureMySqlTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -3409,7 +3409,7 @@ pub struct AzureMySqlTableDatasetTypePropertiesResponse {
     table_name: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzurePostgreSqlLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -3535,7 +3535,7 @@ pub struct AzurePostgreSqlSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct AzurePostgreSqlTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -3604,7 +3604,7 @@ pub struct AzureQueueSinkResponse {
     write_batch_timeout: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct AzureSearchIndexDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -3670,7 +3670,7 @@ pub enum AzureSearchIndexWriteBehaviorType {
     Upload,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureSearchLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -3704,7 +3704,7 @@ pub enum AzureSqlDWAuthenticationType {
     UserAssignedManagedIdentity,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureSqlDWLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -3786,7 +3786,7 @@ pub struct AzureSqlDWLinkedServiceResponse {
     #[within = "typeProperties"] user_name: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct AzureSqlDWTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -3834,7 +3834,7 @@ pub enum AzureSqlDatabaseAuthenticationType {
     UserAssignedManagedIdentity,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureSqlDatabaseLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -3926,7 +3926,7 @@ pub enum AzureSqlMIAuthenticationType {
     UserAssignedManagedIdentity,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureSqlMILinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -4010,7 +4010,7 @@ pub struct AzureSqlMILinkedServiceResponse {
     #[within = "typeProperties"] user_name: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct AzureSqlMITableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -4126,7 +4126,7 @@ pub struct AzureSqlSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct AzureSqlTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -4175,7 +4175,7 @@ pub enum AzureStorageAuthenticationType {
     Msi,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureStorageLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -4205,7 +4205,7 @@ pub struct AzureStorageLinkedServiceResponse {
     #[within = "typeProperties"] sas_uri: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureSynapseArtifactsLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -4231,7 +4231,7 @@ pub struct AzureSynapseArtifactsLinkedServiceResponse {
     #[within = "typeProperties"] workspace_resource_id: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct AzureTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -4323,7 +4323,7 @@ pub struct AzureTableSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct AzureTableStorageLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -4374,7 +4374,7 @@ pub enum BigDataPoolReferenceType {
     BigDataPoolReference,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct BinaryDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -4594,7 +4594,7 @@ pub struct CMKIdentityDefinitionResponse {
     user_assigned_identity: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct CassandraLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -4666,7 +4666,7 @@ pub struct CassandraSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct CassandraTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -4761,7 +4761,7 @@ pub struct CmdkeySetupTypePropertiesResponse {
     user_name: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct CommonDataServiceForAppsEntityDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -4797,7 +4797,7 @@ pub struct CommonDataServiceForAppsEntityDatasetTypePropertiesResponse {
     entity_name: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct CommonDataServiceForAppsLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -4923,7 +4923,7 @@ pub enum CompressionReadSettingsResponse {
     ZipDeflateReadSettings(ZipDeflateReadSettingsResponse),
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct ConcurLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -4959,7 +4959,7 @@ pub struct ConcurLinkedServiceResponse {
     #[within = "typeProperties"] username: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct ConcurObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -5451,7 +5451,7 @@ pub enum CosmosDbConnectionMode {
     Direct,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct CosmosDbLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -5495,7 +5495,7 @@ pub struct CosmosDbLinkedServiceResponse {
     #[within = "typeProperties"] tenant: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct CosmosDbMongoDbApiCollectionDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -5521,7 +5521,7 @@ pub struct CosmosDbMongoDbApiCollectionDatasetResponse {
     #[within = "typeProperties"] collection: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct CosmosDbMongoDbApiLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -5599,7 +5599,7 @@ pub struct CosmosDbMongoDbApiSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct CosmosDbSqlApiCollectionDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -5687,7 +5687,7 @@ pub struct CosmosDbSqlApiSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct CouchbaseLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -5737,7 +5737,7 @@ pub struct CouchbaseSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct CouchbaseTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -5846,7 +5846,7 @@ pub struct CustomActivityResponse {
     #[within = "typeProperties"] retention_time_in_days: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct CustomDataSourceLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -5868,7 +5868,7 @@ pub struct CustomDataSourceLinkedServiceResponse {
     version: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct CustomDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -6251,115 +6251,6 @@ pub struct DatabricksSparkPythonActivityResponse {
     #[within = "typeProperties"] python_file: Option<json::Value>,
 }
 
-#[args_union(tag = "type")]
-pub enum DatasetArgs {
-    #[wire = "AmazonMWSObject"] AmazonMwsObject(AmazonMWSObjectDatasetArgs),
-    AmazonRdsForOracleTable(AmazonRdsForOracleTableDatasetArgs),
-    AmazonRdsForSqlServerTable(AmazonRdsForSqlServerTableDatasetArgs),
-    AmazonRedshiftTable(AmazonRedshiftTableDatasetArgs),
-    AmazonS3Object(AmazonS3DatasetArgs),
-    Avro(AvroDatasetArgs),
-    AzureBlob(AzureBlobDatasetArgs),
-    #[wire = "AzureBlobFSFile"] AzureBlobFsFile(AzureBlobFSDatasetArgs),
-    AzureDataExplorerTable(AzureDataExplorerTableDatasetArgs),
-    AzureDataLakeStoreFile(AzureDataLakeStoreDatasetArgs),
-    AzureDatabricksDeltaLakeDataset(AzureDatabricksDeltaLakeDatasetArgs),
-    #[wire = "AzureMariaDBTable"] AzureMariaDbTable(AzureMariaDBTableDatasetArgs),
-    AzureMySqlTable(AzureMySqlTableDatasetArgs),
-    AzurePostgreSqlTable(AzurePostgreSqlTableDatasetArgs),
-    AzureSearchIndex(AzureSearchIndexDatasetArgs),
-    #[wire = "AzureSqlDWTable"] AzureSqlDwTable(AzureSqlDWTableDatasetArgs),
-    #[wire = "AzureSqlMITable"] AzureSqlMiTable(AzureSqlMITableDatasetArgs),
-    AzureSqlTable(AzureSqlTableDatasetArgs),
-    AzureTable(AzureTableDatasetArgs),
-    Binary(BinaryDatasetArgs),
-    CassandraTable(CassandraTableDatasetArgs),
-    CommonDataServiceForAppsEntity(CommonDataServiceForAppsEntityDatasetArgs),
-    ConcurObject(ConcurObjectDatasetArgs),
-    CosmosDbMongoDbApiCollection(CosmosDbMongoDbApiCollectionDatasetArgs),
-    CosmosDbSqlApiCollection(CosmosDbSqlApiCollectionDatasetArgs),
-    CouchbaseTable(CouchbaseTableDatasetArgs),
-    CustomDataset(CustomDatasetArgs),
-    Db2Table(Db2TableDatasetArgs),
-    DelimitedText(DelimitedTextDatasetArgs),
-    DocumentDbCollection(DocumentDbCollectionDatasetArgs),
-    DrillTable(DrillTableDatasetArgs),
-    #[wire = "DynamicsAXResource"] DynamicsAxResource(DynamicsAXResourceDatasetArgs),
-    DynamicsCrmEntity(DynamicsCrmEntityDatasetArgs),
-    DynamicsEntity(DynamicsEntityDatasetArgs),
-    EloquaObject(EloquaObjectDatasetArgs),
-    Excel(ExcelDatasetArgs),
-    FileShare(FileShareDatasetArgs),
-    GoogleAdWordsObject(GoogleAdWordsObjectDatasetArgs),
-    GoogleBigQueryObject(GoogleBigQueryObjectDatasetArgs),
-    GoogleBigQueryV2Object(GoogleBigQueryV2ObjectDatasetArgs),
-    GreenplumTable(GreenplumTableDatasetArgs),
-    HBaseObject(HBaseObjectDatasetArgs),
-    HiveObject(HiveObjectDatasetArgs),
-    HttpFile(HttpDatasetArgs),
-    HubspotObject(HubspotObjectDatasetArgs),
-    Iceberg(IcebergDatasetArgs),
-    ImpalaObject(ImpalaObjectDatasetArgs),
-    InformixTable(InformixTableDatasetArgs),
-    JiraObject(JiraObjectDatasetArgs),
-    Json(JsonDatasetArgs),
-    LakehouseTable(LakeHouseTableDatasetArgs),
-    MagentoObject(MagentoObjectDatasetArgs),
-    #[wire = "MariaDBTable"] MariaDbTable(MariaDBTableDatasetArgs),
-    MarketoObject(MarketoObjectDatasetArgs),
-    MicrosoftAccessTable(MicrosoftAccessTableDatasetArgs),
-    MongoDbAtlasCollection(MongoDbAtlasCollectionDatasetArgs),
-    MongoDbCollection(MongoDbCollectionDatasetArgs),
-    MongoDbV2Collection(MongoDbV2CollectionDatasetArgs),
-    MySqlTable(MySqlTableDatasetArgs),
-    NetezzaTable(NetezzaTableDatasetArgs),
-    ODataResource(ODataResourceDatasetArgs),
-    OdbcTable(OdbcTableDatasetArgs),
-    Office365Table(Office365DatasetArgs),
-    OracleServiceCloudObject(OracleServiceCloudObjectDatasetArgs),
-    OracleTable(OracleTableDatasetArgs),
-    Orc(OrcDatasetArgs),
-    Parquet(ParquetDatasetArgs),
-    PaypalObject(PaypalObjectDatasetArgs),
-    PhoenixObject(PhoenixObjectDatasetArgs),
-    PostgreSqlTable(PostgreSqlTableDatasetArgs),
-    PostgreSqlV2Table(PostgreSqlV2TableDatasetArgs),
-    PrestoObject(PrestoObjectDatasetArgs),
-    QuickBooksObject(QuickBooksObjectDatasetArgs),
-    RelationalTable(RelationalTableDatasetArgs),
-    ResponsysObject(ResponsysObjectDatasetArgs),
-    RestResource(RestResourceDatasetArgs),
-    SalesforceMarketingCloudObject(SalesforceMarketingCloudObjectDatasetArgs),
-    SalesforceObject(SalesforceObjectDatasetArgs),
-    SalesforceServiceCloudObject(SalesforceServiceCloudObjectDatasetArgs),
-    SalesforceServiceCloudV2Object(SalesforceServiceCloudV2ObjectDatasetArgs),
-    SalesforceV2Object(SalesforceV2ObjectDatasetArgs),
-    SapBwCube(SapBwCubeDatasetArgs),
-    SapCloudForCustomerResource(SapCloudForCustomerResourceDatasetArgs),
-    SapEccResource(SapEccResourceDatasetArgs),
-    SapHanaTable(SapHanaTableDatasetArgs),
-    SapOdpResource(SapOdpResourceDatasetArgs),
-    SapOpenHubTable(SapOpenHubTableDatasetArgs),
-    SapTableResource(SapTableResourceDatasetArgs),
-    ServiceNowObject(ServiceNowObjectDatasetArgs),
-    ServiceNowV2Object(ServiceNowV2ObjectDatasetArgs),
-    SharePointOnlineListResource(SharePointOnlineListResourceDatasetArgs),
-    ShopifyObject(ShopifyObjectDatasetArgs),
-    SnowflakeTable(SnowflakeDatasetArgs),
-    SnowflakeV2Table(SnowflakeV2DatasetArgs),
-    SparkObject(SparkObjectDatasetArgs),
-    SqlServerTable(SqlServerTableDatasetArgs),
-    SquareObject(SquareObjectDatasetArgs),
-    SybaseTable(SybaseTableDatasetArgs),
-    TeradataTable(TeradataTableDatasetArgs),
-    VerticaTable(VerticaTableDatasetArgs),
-    WarehouseTable(WarehouseTableDatasetArgs),
-    WebTable(WebTableDatasetArgs),
-    XeroObject(XeroObjectDatasetArgs),
-    Xml(XmlDatasetArgs),
-    ZohoObject(ZohoObjectDatasetArgs),
-}
-
 #[args]
 pub struct DatasetCompressionArgs {
     level: json::Value,
@@ -6566,7 +6457,116 @@ pub enum DatasetStorageFormatResponse {
     TextFormat(TextFormatResponse),
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args_union(tag = "type")]
+pub enum DatasetTypeArgs {
+    #[wire = "AmazonMWSObject"] AmazonMwsObject(AmazonMWSObjectDatasetArgs),
+    AmazonRdsForOracleTable(AmazonRdsForOracleTableDatasetArgs),
+    AmazonRdsForSqlServerTable(AmazonRdsForSqlServerTableDatasetArgs),
+    AmazonRedshiftTable(AmazonRedshiftTableDatasetArgs),
+    AmazonS3Object(AmazonS3DatasetArgs),
+    Avro(AvroDatasetArgs),
+    AzureBlob(AzureBlobDatasetArgs),
+    #[wire = "AzureBlobFSFile"] AzureBlobFsFile(AzureBlobFSDatasetArgs),
+    AzureDataExplorerTable(AzureDataExplorerTableDatasetArgs),
+    AzureDataLakeStoreFile(AzureDataLakeStoreDatasetArgs),
+    AzureDatabricksDeltaLakeDataset(AzureDatabricksDeltaLakeDatasetArgs),
+    #[wire = "AzureMariaDBTable"] AzureMariaDbTable(AzureMariaDBTableDatasetArgs),
+    AzureMySqlTable(AzureMySqlTableDatasetArgs),
+    AzurePostgreSqlTable(AzurePostgreSqlTableDatasetArgs),
+    AzureSearchIndex(AzureSearchIndexDatasetArgs),
+    #[wire = "AzureSqlDWTable"] AzureSqlDwTable(AzureSqlDWTableDatasetArgs),
+    #[wire = "AzureSqlMITable"] AzureSqlMiTable(AzureSqlMITableDatasetArgs),
+    AzureSqlTable(AzureSqlTableDatasetArgs),
+    AzureTable(AzureTableDatasetArgs),
+    Binary(BinaryDatasetArgs),
+    CassandraTable(CassandraTableDatasetArgs),
+    CommonDataServiceForAppsEntity(CommonDataServiceForAppsEntityDatasetArgs),
+    ConcurObject(ConcurObjectDatasetArgs),
+    CosmosDbMongoDbApiCollection(CosmosDbMongoDbApiCollectionDatasetArgs),
+    CosmosDbSqlApiCollection(CosmosDbSqlApiCollectionDatasetArgs),
+    CouchbaseTable(CouchbaseTableDatasetArgs),
+    CustomDataset(CustomDatasetArgs),
+    Db2Table(Db2TableDatasetArgs),
+    DelimitedText(DelimitedTextDatasetArgs),
+    DocumentDbCollection(DocumentDbCollectionDatasetArgs),
+    DrillTable(DrillTableDatasetArgs),
+    #[wire = "DynamicsAXResource"] DynamicsAxResource(DynamicsAXResourceDatasetArgs),
+    DynamicsCrmEntity(DynamicsCrmEntityDatasetArgs),
+    DynamicsEntity(DynamicsEntityDatasetArgs),
+    EloquaObject(EloquaObjectDatasetArgs),
+    Excel(ExcelDatasetArgs),
+    FileShare(FileShareDatasetArgs),
+    GoogleAdWordsObject(GoogleAdWordsObjectDatasetArgs),
+    GoogleBigQueryObject(GoogleBigQueryObjectDatasetArgs),
+    GoogleBigQueryV2Object(GoogleBigQueryV2ObjectDatasetArgs),
+    GreenplumTable(GreenplumTableDatasetArgs),
+    HBaseObject(HBaseObjectDatasetArgs),
+    HiveObject(HiveObjectDatasetArgs),
+    HttpFile(HttpDatasetArgs),
+    HubspotObject(HubspotObjectDatasetArgs),
+    Iceberg(IcebergDatasetArgs),
+    ImpalaObject(ImpalaObjectDatasetArgs),
+    InformixTable(InformixTableDatasetArgs),
+    JiraObject(JiraObjectDatasetArgs),
+    Json(JsonDatasetArgs),
+    LakehouseTable(LakeHouseTableDatasetArgs),
+    MagentoObject(MagentoObjectDatasetArgs),
+    #[wire = "MariaDBTable"] MariaDbTable(MariaDBTableDatasetArgs),
+    MarketoObject(MarketoObjectDatasetArgs),
+    MicrosoftAccessTable(MicrosoftAccessTableDatasetArgs),
+    MongoDbAtlasCollection(MongoDbAtlasCollectionDatasetArgs),
+    MongoDbCollection(MongoDbCollectionDatasetArgs),
+    MongoDbV2Collection(MongoDbV2CollectionDatasetArgs),
+    MySqlTable(MySqlTableDatasetArgs),
+    NetezzaTable(NetezzaTableDatasetArgs),
+    ODataResource(ODataResourceDatasetArgs),
+    OdbcTable(OdbcTableDatasetArgs),
+    Office365Table(Office365DatasetArgs),
+    OracleServiceCloudObject(OracleServiceCloudObjectDatasetArgs),
+    OracleTable(OracleTableDatasetArgs),
+    Orc(OrcDatasetArgs),
+    Parquet(ParquetDatasetArgs),
+    PaypalObject(PaypalObjectDatasetArgs),
+    PhoenixObject(PhoenixObjectDatasetArgs),
+    PostgreSqlTable(PostgreSqlTableDatasetArgs),
+    PostgreSqlV2Table(PostgreSqlV2TableDatasetArgs),
+    PrestoObject(PrestoObjectDatasetArgs),
+    QuickBooksObject(QuickBooksObjectDatasetArgs),
+    RelationalTable(RelationalTableDatasetArgs),
+    ResponsysObject(ResponsysObjectDatasetArgs),
+    RestResource(RestResourceDatasetArgs),
+    SalesforceMarketingCloudObject(SalesforceMarketingCloudObjectDatasetArgs),
+    SalesforceObject(SalesforceObjectDatasetArgs),
+    SalesforceServiceCloudObject(SalesforceServiceCloudObjectDatasetArgs),
+    SalesforceServiceCloudV2Object(SalesforceServiceCloudV2ObjectDatasetArgs),
+    SalesforceV2Object(SalesforceV2ObjectDatasetArgs),
+    SapBwCube(SapBwCubeDatasetArgs),
+    SapCloudForCustomerResource(SapCloudForCustomerResourceDatasetArgs),
+    SapEccResource(SapEccResourceDatasetArgs),
+    SapHanaTable(SapHanaTableDatasetArgs),
+    SapOdpResource(SapOdpResourceDatasetArgs),
+    SapOpenHubTable(SapOpenHubTableDatasetArgs),
+    SapTableResource(SapTableResourceDatasetArgs),
+    ServiceNowObject(ServiceNowObjectDatasetArgs),
+    ServiceNowV2Object(ServiceNowV2ObjectDatasetArgs),
+    SharePointOnlineListResource(SharePointOnlineListResourceDatasetArgs),
+    ShopifyObject(ShopifyObjectDatasetArgs),
+    SnowflakeTable(SnowflakeDatasetArgs),
+    SnowflakeV2Table(SnowflakeV2DatasetArgs),
+    SparkObject(SparkObjectDatasetArgs),
+    SqlServerTable(SqlServerTableDatasetArgs),
+    SquareObject(SquareObjectDatasetArgs),
+    SybaseTable(SybaseTableDatasetArgs),
+    TeradataTable(TeradataTableDatasetArgs),
+    VerticaTable(VerticaTableDatasetArgs),
+    WarehouseTable(WarehouseTableDatasetArgs),
+    WebTable(WebTableDatasetArgs),
+    XeroObject(XeroObjectDatasetArgs),
+    Xml(XmlDatasetArgs),
+    ZohoObject(ZohoObjectDatasetArgs),
+}
+
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct DataworldLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -6617,7 +6617,7 @@ pub enum Db2AuthenticationType {
     Basic,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct Db2LinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -6679,7 +6679,7 @@ pub struct Db2SourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct Db2TableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -6757,7 +6757,7 @@ pub struct DeleteActivityResponse {
     #[within = "typeProperties"] store_settings: Option<StoreReadSettingsResponse>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct DelimitedTextDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -6921,7 +6921,7 @@ pub struct DistcpSettingsResponse {
     temp_script_path: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct DocumentDbCollectionDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -7023,7 +7023,7 @@ pub struct DrillDatasetTypePropertiesResponse {
     table_name: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct DrillLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -7073,7 +7073,7 @@ pub struct DrillSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct DrillTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -7099,7 +7099,7 @@ pub struct DrillTableDatasetResponse {
     type_properties: Option<DrillDatasetTypePropertiesResponse>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct DynamicsAXLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -7131,7 +7131,7 @@ pub struct DynamicsAXLinkedServiceResponse {
     #[within = "typeProperties"] url: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct DynamicsAXResourceDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -7183,7 +7183,7 @@ pub struct DynamicsAXSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct DynamicsCrmEntityDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -7219,7 +7219,7 @@ pub struct DynamicsCrmEntityDatasetTypePropertiesResponse {
     entity_name: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct DynamicsCrmLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -7321,7 +7321,7 @@ pub struct DynamicsCrmSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct DynamicsEntityDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -7357,7 +7357,7 @@ pub struct DynamicsEntityDatasetTypePropertiesResponse {
     entity_name: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct DynamicsLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -7464,7 +7464,7 @@ pub struct DynamicsSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct EloquaLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -7498,7 +7498,7 @@ pub struct EloquaLinkedServiceResponse {
     #[within = "typeProperties"] username: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct EloquaObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -7600,7 +7600,7 @@ pub struct EnvironmentVariableSetupTypePropertiesResponse {
     variable_value: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct ExcelDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -8009,7 +8009,7 @@ pub struct FailActivityResponse {
     #[within = "typeProperties"] message: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct FileServerLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -8103,7 +8103,7 @@ pub struct FileServerWriteSettingsResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct FileShareDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -8332,7 +8332,7 @@ pub struct FtpReadSettingsResponse {
     wildcard_folder_path: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct FtpServerLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -8466,7 +8466,7 @@ pub enum GoogleAdWordsAuthenticationType {
     UserAuthentication,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct GoogleAdWordsLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -8518,7 +8518,7 @@ pub struct GoogleAdWordsLinkedServiceResponse {
     #[within = "typeProperties"] use_system_trust_store: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct GoogleAdWordsObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -8574,7 +8574,7 @@ pub enum GoogleBigQueryAuthenticationType {
     UserAuthentication,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct GoogleBigQueryLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -8618,7 +8618,7 @@ pub struct GoogleBigQueryLinkedServiceResponse {
     #[within = "typeProperties"] use_system_trust_store: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct GoogleBigQueryObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -8678,7 +8678,7 @@ pub enum GoogleBigQueryV2AuthenticationType {
     UserAuthentication,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct GoogleBigQueryV2LinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -8712,7 +8712,7 @@ pub struct GoogleBigQueryV2LinkedServiceResponse {
     #[within = "typeProperties"] refresh_token: Option<SecretBaseResponse>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct GoogleBigQueryV2ObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -8764,7 +8764,7 @@ pub struct GoogleBigQueryV2SourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct GoogleCloudStorageLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -8844,7 +8844,7 @@ pub struct GoogleCloudStorageReadSettingsResponse {
     wildcard_folder_path: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct GoogleSheetsLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -8887,7 +8887,7 @@ pub struct GreenplumDatasetTypePropertiesResponse {
     table_name: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct GreenplumLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -8953,7 +8953,7 @@ pub struct GreenplumSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct GreenplumTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -8985,7 +8985,7 @@ pub enum HBaseAuthenticationType {
     Basic,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct HBaseLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -9027,7 +9027,7 @@ pub struct HBaseLinkedServiceResponse {
     #[within = "typeProperties"] username: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct HBaseObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -9133,7 +9133,7 @@ pub struct HDInsightHiveActivityResponse {
     #[within = "typeProperties"] variables: BTreeMap<String, json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct HDInsightLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -9215,7 +9215,7 @@ pub struct HDInsightMapReduceActivityResponse {
     #[within = "typeProperties"] storage_linked_services: Vec<LinkedServiceReferenceResponse>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct HDInsightOnDemandLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -9442,7 +9442,7 @@ pub struct HDInsightStreamingActivityResponse {
     #[within = "typeProperties"] storage_linked_services: Vec<LinkedServiceReferenceResponse>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct HdfsLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -9564,7 +9564,7 @@ pub struct HiveDatasetTypePropertiesResponse {
     table_name: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct HiveLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -9620,7 +9620,7 @@ pub struct HiveLinkedServiceResponse {
     #[within = "typeProperties"] zoo_keeper_name_space: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct HiveObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -9693,7 +9693,7 @@ pub enum HttpAuthenticationType {
     ClientCertificate,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct HttpDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -9729,7 +9729,7 @@ pub struct HttpDatasetResponse {
     #[within = "typeProperties"] request_method: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct HttpLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -9827,7 +9827,7 @@ pub struct HttpSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct HubspotLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -9863,7 +9863,7 @@ pub struct HubspotLinkedServiceResponse {
     #[within = "typeProperties"] use_peer_verification: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct HubspotObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -9913,7 +9913,7 @@ pub struct HubspotSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct IcebergDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -10036,7 +10036,7 @@ pub struct ImpalaDatasetTypePropertiesResponse {
     table_name: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct ImpalaLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -10082,7 +10082,7 @@ pub struct ImpalaLinkedServiceResponse {
     #[within = "typeProperties"] username: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct ImpalaObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -10138,7 +10138,7 @@ pub enum ImpalaThriftTransportProtocol {
     #[wire = "HTTP"] Http,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct InformixLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -10218,7 +10218,7 @@ pub struct InformixSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct InformixTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -10498,7 +10498,7 @@ pub struct InteractiveQueryPropertiesResponse {
     status: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct JiraLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -10534,7 +10534,7 @@ pub struct JiraLinkedServiceResponse {
     #[within = "typeProperties"] username: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct JiraObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -10598,7 +10598,7 @@ pub struct JiraTableDatasetTypePropertiesResponse {
     table_name: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct JsonDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -10740,7 +10740,7 @@ pub struct JsonWriteSettingsResponse {
     #[rest] additional_properties: BTreeMap<String, json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct LakeHouseLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -10826,7 +10826,7 @@ pub struct LakeHouseReadSettingsResponse {
     wildcard_folder_path: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct LakeHouseTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -11000,131 +11000,6 @@ pub enum LinkedIntegrationRuntimeTypeResponse {
     #[wire = "RBAC"] Rbac(LinkedIntegrationRuntimeRbacAuthorizationResponse),
 }
 
-#[args_union(tag = "type")]
-pub enum LinkedServiceArgs {
-    #[wire = "AmazonMWS"] AmazonMws(AmazonMWSLinkedServiceArgs),
-    AmazonRdsForOracle(AmazonRdsForOracleLinkedServiceArgs),
-    AmazonRdsForSqlServer(AmazonRdsForSqlServerLinkedServiceArgs),
-    AmazonRedshift(AmazonRedshiftLinkedServiceArgs),
-    AmazonS3(AmazonS3LinkedServiceArgs),
-    AmazonS3Compatible(AmazonS3CompatibleLinkedServiceArgs),
-    AppFigures(AppFiguresLinkedServiceArgs),
-    Asana(AsanaLinkedServiceArgs),
-    AzureBatch(AzureBatchLinkedServiceArgs),
-    #[wire = "AzureBlobFS"] AzureBlobFs(AzureBlobFSLinkedServiceArgs),
-    AzureBlobStorage(AzureBlobStorageLinkedServiceArgs),
-    AzureDataExplorer(AzureDataExplorerLinkedServiceArgs),
-    AzureDataLakeAnalytics(AzureDataLakeAnalyticsLinkedServiceArgs),
-    AzureDataLakeStore(AzureDataLakeStoreLinkedServiceArgs),
-    AzureDatabricks(AzureDatabricksLinkedServiceArgs),
-    AzureDatabricksDeltaLake(AzureDatabricksDeltaLakeLinkedServiceArgs),
-    AzureFileStorage(AzureFileStorageLinkedServiceArgs),
-    AzureFunction(AzureFunctionLinkedServiceArgs),
-    AzureKeyVault(AzureKeyVaultLinkedServiceArgs),
-    #[wire = "AzureML"] AzureMl(AzureMLLinkedServiceArgs),
-    #[wire = "AzureMLService"] AzureMlService(AzureMLServiceLinkedServiceArgs),
-    #[wire = "AzureMariaDB"] AzureMariaDb(AzureMariaDBLinkedServiceArgs),
-    AzureMySql(AzureMySqlLinkedServiceArgs),
-    AzurePostgreSql(AzurePostgreSqlLinkedServiceArgs),
-    AzureSearch(AzureSearchLinkedServiceArgs),
-    #[wire = "AzureSqlDW"] AzureSqlDw(AzureSqlDWLinkedServiceArgs),
-    AzureSqlDatabase(AzureSqlDatabaseLinkedServiceArgs),
-    #[wire = "AzureSqlMI"] AzureSqlMi(AzureSqlMILinkedServiceArgs),
-    AzureStorage(AzureStorageLinkedServiceArgs),
-    AzureSynapseArtifacts(AzureSynapseArtifactsLinkedServiceArgs),
-    AzureTableStorage(AzureTableStorageLinkedServiceArgs),
-    Cassandra(CassandraLinkedServiceArgs),
-    CommonDataServiceForApps(CommonDataServiceForAppsLinkedServiceArgs),
-    Concur(ConcurLinkedServiceArgs),
-    CosmosDb(CosmosDbLinkedServiceArgs),
-    CosmosDbMongoDbApi(CosmosDbMongoDbApiLinkedServiceArgs),
-    Couchbase(CouchbaseLinkedServiceArgs),
-    CustomDataSource(CustomDataSourceLinkedServiceArgs),
-    Dataworld(DataworldLinkedServiceArgs),
-    Db2(Db2LinkedServiceArgs),
-    Drill(DrillLinkedServiceArgs),
-    Dynamics(DynamicsLinkedServiceArgs),
-    #[wire = "DynamicsAX"] DynamicsAx(DynamicsAXLinkedServiceArgs),
-    DynamicsCrm(DynamicsCrmLinkedServiceArgs),
-    Eloqua(EloquaLinkedServiceArgs),
-    FileServer(FileServerLinkedServiceArgs),
-    FtpServer(FtpServerLinkedServiceArgs),
-    GoogleAdWords(GoogleAdWordsLinkedServiceArgs),
-    GoogleBigQuery(GoogleBigQueryLinkedServiceArgs),
-    GoogleBigQueryV2(GoogleBigQueryV2LinkedServiceArgs),
-    GoogleCloudStorage(GoogleCloudStorageLinkedServiceArgs),
-    GoogleSheets(GoogleSheetsLinkedServiceArgs),
-    Greenplum(GreenplumLinkedServiceArgs),
-    HBase(HBaseLinkedServiceArgs),
-    #[wire = "HDInsight"] HdInsight(HDInsightLinkedServiceArgs),
-    #[wire = "HDInsightOnDemand"] HdInsightOnDemand(HDInsightOnDemandLinkedServiceArgs),
-    Hdfs(HdfsLinkedServiceArgs),
-    Hive(HiveLinkedServiceArgs),
-    HttpServer(HttpLinkedServiceArgs),
-    Hubspot(HubspotLinkedServiceArgs),
-    Impala(ImpalaLinkedServiceArgs),
-    Informix(InformixLinkedServiceArgs),
-    Jira(JiraLinkedServiceArgs),
-    Lakehouse(LakeHouseLinkedServiceArgs),
-    Magento(MagentoLinkedServiceArgs),
-    #[wire = "MariaDB"] MariaDb(MariaDBLinkedServiceArgs),
-    Marketo(MarketoLinkedServiceArgs),
-    MicrosoftAccess(MicrosoftAccessLinkedServiceArgs),
-    MongoDb(MongoDbLinkedServiceArgs),
-    MongoDbAtlas(MongoDbAtlasLinkedServiceArgs),
-    MongoDbV2(MongoDbV2LinkedServiceArgs),
-    MySql(MySqlLinkedServiceArgs),
-    Netezza(NetezzaLinkedServiceArgs),
-    OData(ODataLinkedServiceArgs),
-    Odbc(OdbcLinkedServiceArgs),
-    Office365(Office365LinkedServiceArgs),
-    Oracle(OracleLinkedServiceArgs),
-    OracleCloudStorage(OracleCloudStorageLinkedServiceArgs),
-    OracleServiceCloud(OracleServiceCloudLinkedServiceArgs),
-    Paypal(PaypalLinkedServiceArgs),
-    Phoenix(PhoenixLinkedServiceArgs),
-    PostgreSql(PostgreSqlLinkedServiceArgs),
-    PostgreSqlV2(PostgreSqlV2LinkedServiceArgs),
-    Presto(PrestoLinkedServiceArgs),
-    QuickBooks(QuickBooksLinkedServiceArgs),
-    Quickbase(QuickbaseLinkedServiceArgs),
-    Responsys(ResponsysLinkedServiceArgs),
-    RestService(RestServiceLinkedServiceArgs),
-    Salesforce(SalesforceLinkedServiceArgs),
-    SalesforceMarketingCloud(SalesforceMarketingCloudLinkedServiceArgs),
-    SalesforceServiceCloud(SalesforceServiceCloudLinkedServiceArgs),
-    SalesforceServiceCloudV2(SalesforceServiceCloudV2LinkedServiceArgs),
-    SalesforceV2(SalesforceV2LinkedServiceArgs),
-    #[wire = "SapBW"] SapBw(SapBWLinkedServiceArgs),
-    SapCloudForCustomer(SapCloudForCustomerLinkedServiceArgs),
-    SapEcc(SapEccLinkedServiceArgs),
-    SapHana(SapHanaLinkedServiceArgs),
-    SapOdp(SapOdpLinkedServiceArgs),
-    SapOpenHub(SapOpenHubLinkedServiceArgs),
-    SapTable(SapTableLinkedServiceArgs),
-    ServiceNow(ServiceNowLinkedServiceArgs),
-    ServiceNowV2(ServiceNowV2LinkedServiceArgs),
-    Sftp(SftpServerLinkedServiceArgs),
-    SharePointOnlineList(SharePointOnlineListLinkedServiceArgs),
-    Shopify(ShopifyLinkedServiceArgs),
-    Smartsheet(SmartsheetLinkedServiceArgs),
-    Snowflake(SnowflakeLinkedServiceArgs),
-    SnowflakeV2(SnowflakeV2LinkedServiceArgs),
-    Spark(SparkLinkedServiceArgs),
-    SqlServer(SqlServerLinkedServiceArgs),
-    Square(SquareLinkedServiceArgs),
-    Sybase(SybaseLinkedServiceArgs),
-    TeamDesk(TeamDeskLinkedServiceArgs),
-    Teradata(TeradataLinkedServiceArgs),
-    Twilio(TwilioLinkedServiceArgs),
-    Vertica(VerticaLinkedServiceArgs),
-    Warehouse(WarehouseLinkedServiceArgs),
-    Web(WebLinkedServiceArgs),
-    Xero(XeroLinkedServiceArgs),
-    Zendesk(ZendeskLinkedServiceArgs),
-    Zoho(ZohoLinkedServiceArgs),
-}
-
 #[args]
 pub struct LinkedServiceReferenceArgs {
     parameters: BTreeMap<String, json::Value>,
@@ -11264,6 +11139,131 @@ pub enum LinkedServiceResponse {
     Zoho(ZohoLinkedServiceResponse),
 }
 
+#[args_union(tag = "type")]
+pub enum LinkedServiceTypeArgs {
+    #[wire = "AmazonMWS"] AmazonMws(AmazonMWSLinkedServiceArgs),
+    AmazonRdsForOracle(AmazonRdsForOracleLinkedServiceArgs),
+    AmazonRdsForSqlServer(AmazonRdsForSqlServerLinkedServiceArgs),
+    AmazonRedshift(AmazonRedshiftLinkedServiceArgs),
+    AmazonS3(AmazonS3LinkedServiceArgs),
+    AmazonS3Compatible(AmazonS3CompatibleLinkedServiceArgs),
+    AppFigures(AppFiguresLinkedServiceArgs),
+    Asana(AsanaLinkedServiceArgs),
+    AzureBatch(AzureBatchLinkedServiceArgs),
+    #[wire = "AzureBlobFS"] AzureBlobFs(AzureBlobFSLinkedServiceArgs),
+    AzureBlobStorage(AzureBlobStorageLinkedServiceArgs),
+    AzureDataExplorer(AzureDataExplorerLinkedServiceArgs),
+    AzureDataLakeAnalytics(AzureDataLakeAnalyticsLinkedServiceArgs),
+    AzureDataLakeStore(AzureDataLakeStoreLinkedServiceArgs),
+    AzureDatabricks(AzureDatabricksLinkedServiceArgs),
+    AzureDatabricksDeltaLake(AzureDatabricksDeltaLakeLinkedServiceArgs),
+    AzureFileStorage(AzureFileStorageLinkedServiceArgs),
+    AzureFunction(AzureFunctionLinkedServiceArgs),
+    AzureKeyVault(AzureKeyVaultLinkedServiceArgs),
+    #[wire = "AzureML"] AzureMl(AzureMLLinkedServiceArgs),
+    #[wire = "AzureMLService"] AzureMlService(AzureMLServiceLinkedServiceArgs),
+    #[wire = "AzureMariaDB"] AzureMariaDb(AzureMariaDBLinkedServiceArgs),
+    AzureMySql(AzureMySqlLinkedServiceArgs),
+    AzurePostgreSql(AzurePostgreSqlLinkedServiceArgs),
+    AzureSearch(AzureSearchLinkedServiceArgs),
+    #[wire = "AzureSqlDW"] AzureSqlDw(AzureSqlDWLinkedServiceArgs),
+    AzureSqlDatabase(AzureSqlDatabaseLinkedServiceArgs),
+    #[wire = "AzureSqlMI"] AzureSqlMi(AzureSqlMILinkedServiceArgs),
+    AzureStorage(AzureStorageLinkedServiceArgs),
+    AzureSynapseArtifacts(AzureSynapseArtifactsLinkedServiceArgs),
+    AzureTableStorage(AzureTableStorageLinkedServiceArgs),
+    Cassandra(CassandraLinkedServiceArgs),
+    CommonDataServiceForApps(CommonDataServiceForAppsLinkedServiceArgs),
+    Concur(ConcurLinkedServiceArgs),
+    CosmosDb(CosmosDbLinkedServiceArgs),
+    CosmosDbMongoDbApi(CosmosDbMongoDbApiLinkedServiceArgs),
+    Couchbase(CouchbaseLinkedServiceArgs),
+    CustomDataSource(CustomDataSourceLinkedServiceArgs),
+    Dataworld(DataworldLinkedServiceArgs),
+    Db2(Db2LinkedServiceArgs),
+    Drill(DrillLinkedServiceArgs),
+    Dynamics(DynamicsLinkedServiceArgs),
+    #[wire = "DynamicsAX"] DynamicsAx(DynamicsAXLinkedServiceArgs),
+    DynamicsCrm(DynamicsCrmLinkedServiceArgs),
+    Eloqua(EloquaLinkedServiceArgs),
+    FileServer(FileServerLinkedServiceArgs),
+    FtpServer(FtpServerLinkedServiceArgs),
+    GoogleAdWords(GoogleAdWordsLinkedServiceArgs),
+    GoogleBigQuery(GoogleBigQueryLinkedServiceArgs),
+    GoogleBigQueryV2(GoogleBigQueryV2LinkedServiceArgs),
+    GoogleCloudStorage(GoogleCloudStorageLinkedServiceArgs),
+    GoogleSheets(GoogleSheetsLinkedServiceArgs),
+    Greenplum(GreenplumLinkedServiceArgs),
+    HBase(HBaseLinkedServiceArgs),
+    #[wire = "HDInsight"] HdInsight(HDInsightLinkedServiceArgs),
+    #[wire = "HDInsightOnDemand"] HdInsightOnDemand(HDInsightOnDemandLinkedServiceArgs),
+    Hdfs(HdfsLinkedServiceArgs),
+    Hive(HiveLinkedServiceArgs),
+    HttpServer(HttpLinkedServiceArgs),
+    Hubspot(HubspotLinkedServiceArgs),
+    Impala(ImpalaLinkedServiceArgs),
+    Informix(InformixLinkedServiceArgs),
+    Jira(JiraLinkedServiceArgs),
+    Lakehouse(LakeHouseLinkedServiceArgs),
+    Magento(MagentoLinkedServiceArgs),
+    #[wire = "MariaDB"] MariaDb(MariaDBLinkedServiceArgs),
+    Marketo(MarketoLinkedServiceArgs),
+    MicrosoftAccess(MicrosoftAccessLinkedServiceArgs),
+    MongoDb(MongoDbLinkedServiceArgs),
+    MongoDbAtlas(MongoDbAtlasLinkedServiceArgs),
+    MongoDbV2(MongoDbV2LinkedServiceArgs),
+    MySql(MySqlLinkedServiceArgs),
+    Netezza(NetezzaLinkedServiceArgs),
+    OData(ODataLinkedServiceArgs),
+    Odbc(OdbcLinkedServiceArgs),
+    Office365(Office365LinkedServiceArgs),
+    Oracle(OracleLinkedServiceArgs),
+    OracleCloudStorage(OracleCloudStorageLinkedServiceArgs),
+    OracleServiceCloud(OracleServiceCloudLinkedServiceArgs),
+    Paypal(PaypalLinkedServiceArgs),
+    Phoenix(PhoenixLinkedServiceArgs),
+    PostgreSql(PostgreSqlLinkedServiceArgs),
+    PostgreSqlV2(PostgreSqlV2LinkedServiceArgs),
+    Presto(PrestoLinkedServiceArgs),
+    QuickBooks(QuickBooksLinkedServiceArgs),
+    Quickbase(QuickbaseLinkedServiceArgs),
+    Responsys(ResponsysLinkedServiceArgs),
+    RestService(RestServiceLinkedServiceArgs),
+    Salesforce(SalesforceLinkedServiceArgs),
+    SalesforceMarketingCloud(SalesforceMarketingCloudLinkedServiceArgs),
+    SalesforceServiceCloud(SalesforceServiceCloudLinkedServiceArgs),
+    SalesforceServiceCloudV2(SalesforceServiceCloudV2LinkedServiceArgs),
+    SalesforceV2(SalesforceV2LinkedServiceArgs),
+    #[wire = "SapBW"] SapBw(SapBWLinkedServiceArgs),
+    SapCloudForCustomer(SapCloudForCustomerLinkedServiceArgs),
+    SapEcc(SapEccLinkedServiceArgs),
+    SapHana(SapHanaLinkedServiceArgs),
+    SapOdp(SapOdpLinkedServiceArgs),
+    SapOpenHub(SapOpenHubLinkedServiceArgs),
+    SapTable(SapTableLinkedServiceArgs),
+    ServiceNow(ServiceNowLinkedServiceArgs),
+    ServiceNowV2(ServiceNowV2LinkedServiceArgs),
+    Sftp(SftpServerLinkedServiceArgs),
+    SharePointOnlineList(SharePointOnlineListLinkedServiceArgs),
+    Shopify(ShopifyLinkedServiceArgs),
+    Smartsheet(SmartsheetLinkedServiceArgs),
+    Snowflake(SnowflakeLinkedServiceArgs),
+    SnowflakeV2(SnowflakeV2LinkedServiceArgs),
+    Spark(SparkLinkedServiceArgs),
+    SqlServer(SqlServerLinkedServiceArgs),
+    Square(SquareLinkedServiceArgs),
+    Sybase(SybaseLinkedServiceArgs),
+    TeamDesk(TeamDeskLinkedServiceArgs),
+    Teradata(TeradataLinkedServiceArgs),
+    Twilio(TwilioLinkedServiceArgs),
+    Vertica(VerticaLinkedServiceArgs),
+    Warehouse(WarehouseLinkedServiceArgs),
+    Web(WebLinkedServiceArgs),
+    Xero(XeroLinkedServiceArgs),
+    Zendesk(ZendeskLinkedServiceArgs),
+    Zoho(ZohoLinkedServiceArgs),
+}
+
 #[args]
 pub struct LogLocationSettingsArgs {
     #[required] linked_service_name: LinkedServiceReferenceArgs,
@@ -11342,7 +11342,7 @@ pub struct LookupActivityResponse {
     #[within = "typeProperties"] treat_decimal_as_string: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct MagentoLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -11374,7 +11374,7 @@ pub struct MagentoLinkedServiceResponse {
     #[within = "typeProperties"] use_peer_verification: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct MagentoObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -11748,7 +11748,7 @@ pub enum MappingType {
     Aggregate,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct MariaDBLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -11812,7 +11812,7 @@ pub struct MariaDBSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct MariaDBTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -11838,7 +11838,7 @@ pub struct MariaDBTableDatasetResponse {
     type_properties: Option<GenericDatasetTypePropertiesResponse>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct MarketoLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -11872,7 +11872,7 @@ pub struct MarketoLinkedServiceResponse {
     #[within = "typeProperties"] use_peer_verification: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct MarketoObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -11934,7 +11934,7 @@ pub struct MetadataItemResponse {
     value: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct MicrosoftAccessLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -12012,7 +12012,7 @@ pub struct MicrosoftAccessSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct MicrosoftAccessTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -12048,7 +12048,7 @@ pub struct MicrosoftAccessTableDatasetTypePropertiesResponse {
     table_name: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct MongoDbAtlasCollectionDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -12074,7 +12074,7 @@ pub struct MongoDbAtlasCollectionDatasetResponse {
     #[within = "typeProperties"] collection: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct MongoDbAtlasLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -12158,7 +12158,7 @@ pub enum MongoDbAuthenticationType {
     Anonymous,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct MongoDbCollectionDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -12212,7 +12212,7 @@ pub struct MongoDbCursorMethodsPropertiesResponse {
     #[rest] additional_properties: BTreeMap<String, json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct MongoDbLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -12274,7 +12274,7 @@ pub struct MongoDbSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct MongoDbV2CollectionDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -12300,7 +12300,7 @@ pub struct MongoDbV2CollectionDatasetResponse {
     #[within = "typeProperties"] collection: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct MongoDbV2LinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -12376,7 +12376,7 @@ pub struct MongoDbV2SourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct MySqlLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -12454,7 +12454,7 @@ pub struct MySqlSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct MySqlTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -12490,7 +12490,7 @@ pub struct MySqlTableDatasetTypePropertiesResponse {
     table_name: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct NetezzaLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -12574,7 +12574,7 @@ pub struct NetezzaSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct NetezzaTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -12654,7 +12654,7 @@ pub enum ODataAuthenticationType {
     ManagedServiceIdentity,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct ODataLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -12702,7 +12702,7 @@ pub struct ODataLinkedServiceResponse {
     #[within = "typeProperties"] user_name: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct ODataResourceDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -12752,7 +12752,7 @@ pub struct ODataSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct OdbcLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -12832,7 +12832,7 @@ pub struct OdbcSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct OdbcTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -12868,7 +12868,7 @@ pub struct OdbcTableDatasetTypePropertiesResponse {
     table_name: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct Office365DatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -12906,7 +12906,7 @@ pub struct Office365DatasetTypePropertiesResponse {
     table_name: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct Office365LinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -12977,7 +12977,7 @@ pub enum OracleAuthenticationType {
     Basic,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct OracleCloudStorageLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -13057,7 +13057,7 @@ pub struct OracleCloudStorageReadSettingsResponse {
     wildcard_folder_path: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct OracleLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -13127,7 +13127,7 @@ pub struct OraclePartitionSettingsResponse {
     partition_upper_bound: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct OracleServiceCloudLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -13161,7 +13161,7 @@ pub struct OracleServiceCloudLinkedServiceResponse {
     #[within = "typeProperties"] username: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct OracleServiceCloudObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -13267,7 +13267,7 @@ pub struct OracleSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct OracleTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -13307,7 +13307,7 @@ pub struct OracleTableDatasetTypePropertiesResponse {
     table_name: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct OrcDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -13458,7 +13458,7 @@ pub enum ParameterType {
     SecureString,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct ParquetDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -13590,7 +13590,7 @@ pub struct ParquetWriteSettingsResponse {
     #[rest] additional_properties: BTreeMap<String, json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct PaypalLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -13624,7 +13624,7 @@ pub struct PaypalLinkedServiceResponse {
     #[within = "typeProperties"] use_peer_verification: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct PaypalObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -13695,7 +13695,7 @@ pub struct PhoenixDatasetTypePropertiesResponse {
     table_name: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct PhoenixLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -13739,7 +13739,7 @@ pub struct PhoenixLinkedServiceResponse {
     #[within = "typeProperties"] username: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct PhoenixObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -13948,7 +13948,7 @@ pub struct PolybaseSettingsResponse {
     #[rest] additional_properties: BTreeMap<String, json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct PostgreSqlLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -13998,7 +13998,7 @@ pub struct PostgreSqlSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct PostgreSqlTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -14038,7 +14038,7 @@ pub struct PostgreSqlTableDatasetTypePropertiesResponse {
     table_name: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct PostgreSqlV2LinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -14122,7 +14122,7 @@ pub struct PostgreSqlV2SourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct PostgreSqlV2TableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -14238,7 +14238,7 @@ pub struct PrestoDatasetTypePropertiesResponse {
     table_name: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct PrestoLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -14288,7 +14288,7 @@ pub struct PrestoLinkedServiceResponse {
     #[within = "typeProperties"] username: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct PrestoObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -14379,7 +14379,7 @@ pub struct PurviewConfigurationResponse {
     purview_resource_id: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct QuickBooksLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -14419,7 +14419,7 @@ pub struct QuickBooksLinkedServiceResponse {
     #[within = "typeProperties"] use_encrypted_endpoints: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct QuickBooksObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -14469,7 +14469,7 @@ pub struct QuickBooksSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct QuickbaseLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -14588,7 +14588,7 @@ pub struct RelationalSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct RelationalTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -14654,7 +14654,7 @@ pub struct RerunTumblingWindowTriggerResponse {
     #[within = "typeProperties"] rerun_concurrency: Option<i64>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct ResponsysLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -14688,7 +14688,7 @@ pub struct ResponsysLinkedServiceResponse {
     #[within = "typeProperties"] use_peer_verification: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct ResponsysObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -14738,7 +14738,7 @@ pub struct ResponsysSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct RestResourceDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -14781,7 +14781,7 @@ pub enum RestServiceAuthenticationType {
     OAuth2ClientCredential,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct RestServiceLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -15029,7 +15029,7 @@ pub struct SSISPropertyOverrideResponse {
     value: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SalesforceLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -15061,7 +15061,7 @@ pub struct SalesforceLinkedServiceResponse {
     #[within = "typeProperties"] username: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SalesforceMarketingCloudLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -15095,7 +15095,7 @@ pub struct SalesforceMarketingCloudLinkedServiceResponse {
     #[within = "typeProperties"] use_peer_verification: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct SalesforceMarketingCloudObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -15145,7 +15145,7 @@ pub struct SalesforceMarketingCloudSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct SalesforceObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -15181,7 +15181,7 @@ pub struct SalesforceObjectDatasetTypePropertiesResponse {
     object_api_name: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SalesforceServiceCloudLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -15215,7 +15215,7 @@ pub struct SalesforceServiceCloudLinkedServiceResponse {
     #[within = "typeProperties"] username: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct SalesforceServiceCloudObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -15303,7 +15303,7 @@ pub struct SalesforceServiceCloudSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SalesforceServiceCloudV2LinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -15335,7 +15335,7 @@ pub struct SalesforceServiceCloudV2LinkedServiceResponse {
     #[within = "typeProperties"] environment_url: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct SalesforceServiceCloudV2ObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -15487,7 +15487,7 @@ pub struct SalesforceSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SalesforceV2LinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -15519,7 +15519,7 @@ pub struct SalesforceV2LinkedServiceResponse {
     #[within = "typeProperties"] environment_url: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct SalesforceV2ObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -15623,7 +15623,7 @@ pub struct SalesforceV2SourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SapBWLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -15655,7 +15655,7 @@ pub struct SapBWLinkedServiceResponse {
     #[within = "typeProperties"] user_name: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct SapBwCubeDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -15703,7 +15703,7 @@ pub struct SapBwSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SapCloudForCustomerLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -15731,7 +15731,7 @@ pub struct SapCloudForCustomerLinkedServiceResponse {
     #[within = "typeProperties"] username: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct SapCloudForCustomerResourceDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -15815,7 +15815,7 @@ pub struct SapCloudForCustomerSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SapEccLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -15843,7 +15843,7 @@ pub struct SapEccLinkedServiceResponse {
     #[within = "typeProperties"] username: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct SapEccResourceDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -15901,7 +15901,7 @@ pub enum SapHanaAuthenticationType {
     Windows,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SapHanaLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -15973,7 +15973,7 @@ pub struct SapHanaSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct SapHanaTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -16011,7 +16011,7 @@ pub struct SapHanaTableDatasetTypePropertiesResponse {
     table: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SapOdpLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -16067,7 +16067,7 @@ pub struct SapOdpLinkedServiceResponse {
     #[within = "typeProperties"] x509_certificate_path: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct SapOdpResourceDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -16135,7 +16135,7 @@ pub struct SapOdpSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SapOpenHubLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -16207,7 +16207,7 @@ pub struct SapOpenHubSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct SapOpenHubTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -16237,7 +16237,7 @@ pub struct SapOpenHubTableDatasetResponse {
     #[within = "typeProperties"] open_hub_destination_name: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SapTableLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -16305,7 +16305,7 @@ pub struct SapTablePartitionSettingsResponse {
     partition_upper_bound: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct SapTableResourceDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -16666,7 +16666,7 @@ pub enum ServiceNowAuthenticationType {
     OAuth2,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct ServiceNowLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -16706,7 +16706,7 @@ pub struct ServiceNowLinkedServiceResponse {
     #[within = "typeProperties"] username: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct ServiceNowObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -16780,7 +16780,7 @@ pub enum ServiceNowV2DatasetTypePropertiesValueType {
     #[wire = "display"] Display,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct ServiceNowV2LinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -16816,7 +16816,7 @@ pub struct ServiceNowV2LinkedServiceResponse {
     #[within = "typeProperties"] username: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct ServiceNowV2ObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -16973,7 +16973,7 @@ pub struct SftpReadSettingsResponse {
     wildcard_folder_path: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SftpServerLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -17047,7 +17047,7 @@ pub struct SharePointOnlineListDatasetTypePropertiesResponse {
     list_name: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SharePointOnlineListLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -17083,7 +17083,7 @@ pub struct SharePointOnlineListLinkedServiceResponse {
     #[within = "typeProperties"] tenant_id: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct SharePointOnlineListResourceDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -17131,7 +17131,7 @@ pub struct SharePointOnlineListSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct ShopifyLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -17163,7 +17163,7 @@ pub struct ShopifyLinkedServiceResponse {
     #[within = "typeProperties"] use_peer_verification: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct ShopifyObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -17225,7 +17225,7 @@ pub struct SkipErrorFileResponse {
     file_missing: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SmartsheetLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -17256,7 +17256,7 @@ pub enum SnowflakeAuthenticationType {
     #[wire = "AADServicePrincipal"] AadServicePrincipal,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct SnowflakeDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -17330,7 +17330,7 @@ pub struct SnowflakeImportCopyCommandResponse {
     #[rest] additional_properties: BTreeMap<String, json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SnowflakeLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -17404,7 +17404,7 @@ pub struct SnowflakeSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct SnowflakeV2DatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -17430,7 +17430,7 @@ pub struct SnowflakeV2DatasetResponse {
     type_properties: Option<SnowflakeDatasetTypePropertiesResponse>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SnowflakeV2LinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -17576,7 +17576,7 @@ pub enum SparkJobReferenceType {
     SparkJobDefinitionReference,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SparkLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -17626,7 +17626,7 @@ pub struct SparkLinkedServiceResponse {
     #[within = "typeProperties"] username: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct SparkObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -17896,7 +17896,7 @@ pub enum SqlServerAuthenticationType {
     UserAssignedManagedIdentity,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SqlServerLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -18084,7 +18084,7 @@ pub struct SqlServerStoredProcedureActivityTypePropertiesResponse {
     stored_procedure_parameters: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct SqlServerTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -18212,7 +18212,7 @@ pub struct SqlUpsertSettingsResponse {
     #[wire = "useTempDB"] use_temp_db: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SquareLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -18250,7 +18250,7 @@ pub struct SquareLinkedServiceResponse {
     #[within = "typeProperties"] use_peer_verification: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct SquareObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -18518,7 +18518,7 @@ pub enum SybaseAuthenticationType {
     Windows,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct SybaseLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -18576,7 +18576,7 @@ pub struct SybaseSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct SybaseTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -18780,7 +18780,7 @@ pub enum TeamDeskAuthenticationType {
     Token,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct TeamDeskLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -18832,7 +18832,7 @@ pub struct TeradataImportCommandResponse {
     #[rest] additional_properties: BTreeMap<String, json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct TeradataLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -18942,7 +18942,7 @@ pub struct TeradataSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct TeradataTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -19127,7 +19127,7 @@ pub struct TumblingWindowTriggerResponse {
     #[within = "typeProperties"] start_time: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct TwilioLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -19280,7 +19280,7 @@ pub struct VerticaDatasetTypePropertiesResponse {
     table_name: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct VerticaLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -19338,7 +19338,7 @@ pub struct VerticaSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct VerticaTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -19395,7 +19395,7 @@ pub enum WarehouseAuthenticationType {
     UserAssignedManagedIdentity,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct WarehouseLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -19503,7 +19503,7 @@ pub struct WarehouseSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct WarehouseTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -19706,7 +19706,7 @@ pub struct WebHookActivityResponse {
     #[within = "typeProperties"] url: Option<json::Value>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct WebLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -19762,7 +19762,7 @@ pub struct WebSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct WebTableDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -19812,7 +19812,7 @@ pub struct WranglingDataFlowResponse {
     #[within = "typeProperties"] sources: Vec<PowerQuerySourceResponse>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct XeroLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -19848,7 +19848,7 @@ pub struct XeroLinkedServiceResponse {
     #[within = "typeProperties"] use_peer_verification: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct XeroObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -19898,7 +19898,7 @@ pub struct XeroSourceResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct XmlDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -19992,7 +19992,7 @@ pub enum ZendeskAuthenticationType {
     Token,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct ZendeskLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -20036,7 +20036,7 @@ pub struct ZipDeflateReadSettingsResponse {
     r#type: Option<String>,
 }
 
-#[args(variant_of(LinkedServiceArgs))]
+#[args(variant_of(LinkedServiceTypeArgs))]
 pub struct ZohoLinkedServiceArgs {
     annotations: Vec<json::Value>,
     connect_via: IntegrationRuntimeReferenceArgs,
@@ -20070,7 +20070,7 @@ pub struct ZohoLinkedServiceResponse {
     #[within = "typeProperties"] use_peer_verification: Option<json::Value>,
 }
 
-#[args(variant_of(DatasetArgs))]
+#[args(variant_of(DatasetTypeArgs))]
 pub struct ZohoObjectDatasetArgs {
     annotations: Vec<json::Value>,
     description: String,
@@ -20133,8 +20133,8 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <PrivateEndpointConnection as Typed>::schema,
         <Trigger as Typed>::schema,
         <ManagedPrivateEndpoint as Typed>::schema,
-        <FactoryDataset as Typed>::schema,
-        <FactoryLinkedservice as Typed>::schema,
+        <Dataset as Typed>::schema,
+        <LinkedService as Typed>::schema,
         <FactoryManagedVirtualNetwork as Typed>::schema,
     ]
 }

@@ -5,19 +5,20 @@ use azure_native::declare::*;
 
 /// A `Microsoft.DataMigration/databaseMigrations`, at API version `2025-06-30`.
 ///
-/// - Required: `scope`, `kind`.
-/// - Replaced by a change to: `scope`, `migration_name`.
+/// - Required: `resource_group_name`, `target_resource_name`, `kind`.
+/// - Replaced by a change to: `resource_group_name`, `target_resource_name`, `migration_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.datamigration/2025-06-30/databasemigrations>
 ///
 /// ```no_run
 /// # use azure_native::{datamigration::*, prelude::*}; fn declare(ctx: Context) {
 /// DatabaseMigrationsMongoToCosmosDbRUMongo::new(&ctx, "example", DatabaseMigrationsMongoToCosmosDbRUMongoArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .target_resource_name("...")
 ///     .kind(DatabaseMigrationsMongoToCosmosDbRUMongoKind::SqlMi));
 /// # }
 /// ```
 #[resource(args = DatabaseMigrationsMongoToCosmosDbRUMongoArgs, response = GetDatabaseMigrationsMongoToCosmosDbRUMongoResult, kind = "Microsoft.DataMigration/databaseMigrations", version = "2025-06-30",
-    scope = "{scope}", names = "{migration_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.DocumentDB/databaseAccounts/{target_resource_name}", names = "{migration_name}")]
 pub struct DatabaseMigrationsMongoToCosmosDbRUMongo {
     id: Option<String>,
     name: Option<String>,
@@ -41,43 +42,46 @@ pub struct DatabaseMigrationsMongoToCosmosDbRUMongo {
 
 #[args]
 pub struct DatabaseMigrationsMongoToCosmosDbRUMongoArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] target_resource_name: String,
     #[address] #[limits(pattern = "^[A-Za-z][A-Za-z0-9_-]*$")] migration_name: String,
     #[properties] collection_list: Vec<MongoMigrationCollectionArgs>,
     #[required] #[properties] kind: DatabaseMigrationsMongoToCosmosDbRUMongoKind,
     #[properties] migration_operation_id: String,
     #[properties] migration_service: String,
     #[properties] provisioning_error: String,
-    #[properties] #[wire = "scope"] properties_scope: String,
+    #[properties] scope: String,
     #[properties] source_mongo_connection: MongoConnectionInformationArgs,
     #[properties] target_mongo_connection: MongoConnectionInformationArgs,
 }
 
 #[lookup(kind = "Microsoft.DataMigration/databaseMigrations", version = "2025-06-30",
-    scope = "{scope}", names = "{migration_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.DocumentDB/databaseAccounts/{target_resource_name}", names = "{migration_name}")]
 pub fn get_database_migrations_mongo_to_cosmos_db_ru_mongo(args: GetDatabaseMigrationsMongoToCosmosDbRUMongoArgs) -> GetDatabaseMigrationsMongoToCosmosDbRUMongoResult;
 
 #[args]
 pub struct GetDatabaseMigrationsMongoToCosmosDbRUMongoArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] target_resource_name: String,
     #[required] #[address] #[limits(pattern = "^[A-Za-z][A-Za-z0-9_-]*$")] migration_name: String,
 }
 
 /// A `Microsoft.DataMigration/databaseMigrations`, at API version `2025-06-30`.
 ///
-/// - Required: `scope`, `kind`.
-/// - Replaced by a change to: `scope`, `migration_name`.
+/// - Required: `resource_group_name`, `target_resource_name`, `kind`.
+/// - Replaced by a change to: `resource_group_name`, `target_resource_name`, `migration_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.datamigration/2025-06-30/databasemigrations>
 ///
 /// ```no_run
 /// # use azure_native::{datamigration::*, prelude::*}; fn declare(ctx: Context) {
 /// DatabaseMigrationsMongoToCosmosDbvCoreMongo::new(&ctx, "example", DatabaseMigrationsMongoToCosmosDbvCoreMongoArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .target_resource_name("...")
 ///     .kind(DatabaseMigrationsMongoToCosmosDbvCoreMongoKind::SqlMi));
 /// # }
 /// ```
 #[resource(args = DatabaseMigrationsMongoToCosmosDbvCoreMongoArgs, response = GetDatabaseMigrationsMongoToCosmosDbvCoreMongoResult, kind = "Microsoft.DataMigration/databaseMigrations", version = "2025-06-30",
-    scope = "{scope}", names = "{migration_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.DocumentDB/mongoClusters/{target_resource_name}", names = "{migration_name}")]
 pub struct DatabaseMigrationsMongoToCosmosDbvCoreMongo {
     id: Option<String>,
     name: Option<String>,
@@ -101,25 +105,27 @@ pub struct DatabaseMigrationsMongoToCosmosDbvCoreMongo {
 
 #[args]
 pub struct DatabaseMigrationsMongoToCosmosDbvCoreMongoArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] target_resource_name: String,
     #[address] #[limits(pattern = "^[A-Za-z][A-Za-z0-9_-]*$")] migration_name: String,
     #[properties] collection_list: Vec<MongoMigrationCollectionArgs>,
     #[required] #[properties] kind: DatabaseMigrationsMongoToCosmosDbvCoreMongoKind,
     #[properties] migration_operation_id: String,
     #[properties] migration_service: String,
     #[properties] provisioning_error: String,
-    #[properties] #[wire = "scope"] properties_scope: String,
+    #[properties] scope: String,
     #[properties] source_mongo_connection: MongoConnectionInformationArgs,
     #[properties] target_mongo_connection: MongoConnectionInformationArgs,
 }
 
 #[lookup(kind = "Microsoft.DataMigration/databaseMigrations", version = "2025-06-30",
-    scope = "{scope}", names = "{migration_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.DocumentDB/mongoClusters/{target_resource_name}", names = "{migration_name}")]
 pub fn get_database_migrations_mongo_to_cosmos_dbv_core_mongo(args: GetDatabaseMigrationsMongoToCosmosDbvCoreMongoArgs) -> GetDatabaseMigrationsMongoToCosmosDbvCoreMongoResult;
 
 #[args]
 pub struct GetDatabaseMigrationsMongoToCosmosDbvCoreMongoArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] target_resource_name: String,
     #[required] #[address] #[limits(pattern = "^[A-Za-z][A-Za-z0-9_-]*$")] migration_name: String,
 }
 
@@ -169,18 +175,18 @@ pub struct GetMigrationServiceArgs {
 
 /// A `Microsoft.DataMigration/services`, at API version `2025-06-30`.
 ///
-/// - Required: `resource_group_name`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `location`.
+/// - Required: `group_name`.
+/// - Replaced by a change to: `group_name`, `service_name`, `location`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.datamigration/2025-06-30/services>
 ///
 /// ```no_run
 /// # use azure_native::{datamigration::*, prelude::*}; fn declare(ctx: Context) {
 /// Service::new(&ctx, "example", ServiceArgs::new()
-///     .resource_group_name("..."));
+///     .group_name("..."));
 /// # }
 /// ```
 #[resource(args = ServiceArgs, response = GetServiceResult, kind = "Microsoft.DataMigration/services", version = "2025-06-30",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{group_name}", names = "{service_name}")]
 pub struct Service {
     etag: Option<String>,
     id: Option<String>,
@@ -202,7 +208,7 @@ pub struct Service {
 
 #[args]
 pub struct ServiceArgs {
-    #[required] #[address] resource_group_name: String,
+    #[required] #[address] group_name: String,
     #[address] service_name: String,
     etag: String,
     kind: String,
@@ -217,12 +223,12 @@ pub struct ServiceArgs {
 }
 
 #[lookup(kind = "Microsoft.DataMigration/services", version = "2025-06-30",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{group_name}", names = "{service_name}")]
 pub fn get_service(args: GetServiceArgs) -> GetServiceResult;
 
 #[args]
 pub struct GetServiceArgs {
-    #[required] #[address] resource_group_name: String,
+    #[required] #[address] group_name: String,
     #[required] #[address] service_name: String,
 }
 
@@ -272,21 +278,21 @@ pub struct GetSqlMigrationServiceArgs {
 
 /// A `Microsoft.DataMigration/services/projects`, at API version `2025-06-30`.
 ///
-/// - Required: `resource_group_name`, `service_name`, `source_platform`, `target_platform`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `project_name`, `location`.
+/// - Required: `group_name`, `service_name`, `source_platform`, `target_platform`.
+/// - Replaced by a change to: `group_name`, `service_name`, `project_name`, `location`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.datamigration/2025-06-30/services/projects>
 ///
 /// ```no_run
 /// # use azure_native::{datamigration::*, prelude::*}; fn declare(ctx: Context) {
 /// Project::new(&ctx, "example", ProjectArgs::new()
-///     .resource_group_name("...")
+///     .group_name("...")
 ///     .service_name("...")
 ///     .source_platform(ProjectSourcePlatform::Sql)
 ///     .target_platform(ProjectTargetPlatform::Sqldb));
 /// # }
 /// ```
 #[resource(args = ProjectArgs, response = GetProjectResult, kind = "Microsoft.DataMigration/services/projects", version = "2025-06-30",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{project_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{group_name}", names = "{service_name}/{project_name}")]
 pub struct Project {
     etag: Option<String>,
     id: Option<String>,
@@ -308,7 +314,7 @@ pub struct Project {
 
 #[args]
 pub struct ProjectArgs {
-    #[required] #[address] resource_group_name: String,
+    #[required] #[address] group_name: String,
     #[required] #[address] service_name: String,
     #[address] project_name: String,
     etag: String,
@@ -323,32 +329,32 @@ pub struct ProjectArgs {
 }
 
 #[lookup(kind = "Microsoft.DataMigration/services/projects", version = "2025-06-30",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{project_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{group_name}", names = "{service_name}/{project_name}")]
 pub fn get_project(args: GetProjectArgs) -> GetProjectResult;
 
 #[args]
 pub struct GetProjectArgs {
-    #[required] #[address] resource_group_name: String,
+    #[required] #[address] group_name: String,
     #[required] #[address] service_name: String,
     #[required] #[address] project_name: String,
 }
 
 /// A `Microsoft.DataMigration/services/projects/files`, at API version `2025-06-30`.
 ///
-/// - Required: `resource_group_name`, `service_name`, `project_name`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `project_name`, `file_name`.
+/// - Required: `group_name`, `service_name`, `project_name`.
+/// - Replaced by a change to: `group_name`, `service_name`, `project_name`, `file_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.datamigration/2025-06-30/services/projects/files>
 ///
 /// ```no_run
 /// # use azure_native::{datamigration::*, prelude::*}; fn declare(ctx: Context) {
 /// File::new(&ctx, "example", FileArgs::new()
-///     .resource_group_name("...")
+///     .group_name("...")
 ///     .service_name("...")
 ///     .project_name("..."));
 /// # }
 /// ```
 #[resource(args = FileArgs, response = GetFileResult, kind = "Microsoft.DataMigration/services/projects/files", version = "2025-06-30",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{project_name}/{file_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{group_name}", names = "{service_name}/{project_name}/{file_name}")]
 pub struct File {
     etag: Option<String>,
     id: Option<String>,
@@ -361,7 +367,7 @@ pub struct File {
 
 #[args]
 pub struct FileArgs {
-    #[required] #[address] resource_group_name: String,
+    #[required] #[address] group_name: String,
     #[required] #[address] service_name: String,
     #[required] #[address] project_name: String,
     #[address] file_name: String,
@@ -370,33 +376,32 @@ pub struct FileArgs {
 }
 
 #[lookup(kind = "Microsoft.DataMigration/services/projects/files", version = "2025-06-30",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{project_name}/{file_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{group_name}", names = "{service_name}/{project_name}/{file_name}")]
 pub fn get_file(args: GetFileArgs) -> GetFileResult;
 
 #[args]
 pub struct GetFileArgs {
-    #[required] #[address] resource_group_name: String,
+    #[required] #[address] group_name: String,
     #[required] #[address] service_name: String,
     #[required] #[address] project_name: String,
     #[required] #[address] file_name: String,
 }
 
-/// A `Microsoft.DataMigration/services/projects/tasks`, at API version `2025-06-30`.
+/// A `Microsoft.DataMigration/services/serviceTasks`, at API version `2025-06-30`.
 ///
-/// - Required: `resource_group_name`, `service_name`, `group_name`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `group_name`, `task_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.datamigration/2025-06-30/services/projects/tasks>
+/// - Required: `group_name`, `service_name`.
+/// - Replaced by a change to: `group_name`, `service_name`, `task_name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.datamigration/2025-06-30/services/servicetasks>
 ///
 /// ```no_run
 /// # use azure_native::{datamigration::*, prelude::*}; fn declare(ctx: Context) {
 /// ServiceTask::new(&ctx, "example", ServiceTaskArgs::new()
-///     .resource_group_name("...")
-///     .service_name("...")
-///     .group_name("..."));
+///     .group_name("...")
+///     .service_name("..."));
 /// # }
 /// ```
-#[resource(args = ServiceTaskArgs, response = GetServiceTaskResult, kind = "Microsoft.DataMigration/services/projects/tasks", version = "2025-06-30",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{group_name}/{task_name}")]
+#[resource(args = ServiceTaskArgs, response = GetServiceTaskResult, kind = "Microsoft.DataMigration/services/serviceTasks", version = "2025-06-30",
+    scope = "/subscriptions/{}/resourceGroups/{group_name}", names = "{service_name}/{task_name}")]
 pub struct ServiceTask {
     etag: Option<String>,
     id: Option<String>,
@@ -409,42 +414,40 @@ pub struct ServiceTask {
 
 #[args]
 pub struct ServiceTaskArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
     #[required] #[address] group_name: String,
+    #[required] #[address] service_name: String,
     #[address] task_name: String,
     etag: String,
     properties: ProjectTaskPropertiesArgs,
 }
 
-#[lookup(kind = "Microsoft.DataMigration/services/projects/tasks", version = "2025-06-30",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{group_name}/{task_name}")]
+#[lookup(kind = "Microsoft.DataMigration/services/serviceTasks", version = "2025-06-30",
+    scope = "/subscriptions/{}/resourceGroups/{group_name}", names = "{service_name}/{task_name}")]
 pub fn get_service_task(args: GetServiceTaskArgs) -> GetServiceTaskResult;
 
 #[args]
 pub struct GetServiceTaskArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
     #[required] #[address] group_name: String,
+    #[required] #[address] service_name: String,
     #[required] #[address] task_name: String,
 }
 
 /// A `Microsoft.DataMigration/services/projects/tasks`, at API version `2025-06-30`.
 ///
-/// - Required: `resource_group_name`, `service_name`, `project_name`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `project_name`, `task_name`.
+/// - Required: `group_name`, `service_name`, `project_name`.
+/// - Replaced by a change to: `group_name`, `service_name`, `project_name`, `task_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.datamigration/2025-06-30/services/projects/tasks>
 ///
 /// ```no_run
 /// # use azure_native::{datamigration::*, prelude::*}; fn declare(ctx: Context) {
 /// Task::new(&ctx, "example", TaskArgs::new()
-///     .resource_group_name("...")
+///     .group_name("...")
 ///     .service_name("...")
 ///     .project_name("..."));
 /// # }
 /// ```
 #[resource(args = TaskArgs, response = GetTaskResult, kind = "Microsoft.DataMigration/services/projects/tasks", version = "2025-06-30",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{project_name}/{task_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{group_name}", names = "{service_name}/{project_name}/{task_name}")]
 pub struct Task {
     etag: Option<String>,
     id: Option<String>,
@@ -457,7 +460,7 @@ pub struct Task {
 
 #[args]
 pub struct TaskArgs {
-    #[required] #[address] resource_group_name: String,
+    #[required] #[address] group_name: String,
     #[required] #[address] service_name: String,
     #[required] #[address] project_name: String,
     #[address] task_name: String,
@@ -466,60 +469,15 @@ pub struct TaskArgs {
 }
 
 #[lookup(kind = "Microsoft.DataMigration/services/projects/tasks", version = "2025-06-30",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{project_name}/{task_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{group_name}", names = "{service_name}/{project_name}/{task_name}")]
 pub fn get_task(args: GetTaskArgs) -> GetTaskResult;
 
 #[args]
 pub struct GetTaskArgs {
-    #[required] #[address] resource_group_name: String,
+    #[required] #[address] group_name: String,
     #[required] #[address] service_name: String,
     #[required] #[address] project_name: String,
     #[required] #[address] task_name: String,
-}
-
-/// A `Microsoft.DataMigration/services/serviceTasks`, at API version `2025-06-30`.
-///
-/// - Required: `resource_group_name`, `service_name`.
-/// - Replaced by a change to: `resource_group_name`, `service_name`, `service_task_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.datamigration/2025-06-30/services/servicetasks>
-///
-/// ```no_run
-/// # use azure_native::{datamigration::*, prelude::*}; fn declare(ctx: Context) {
-/// ServiceTask2::new(&ctx, "example", ServiceTask2Args::new()
-///     .resource_group_name("...")
-///     .service_name("..."));
-/// # }
-/// ```
-#[resource(args = ServiceTask2Args, response = GetServiceTask2Result, kind = "Microsoft.DataMigration/services/serviceTasks", version = "2025-06-30",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{service_task_name}")]
-pub struct ServiceTask2 {
-    etag: Option<String>,
-    id: Option<String>,
-    name: Option<String>,
-    properties: Option<ProjectTaskPropertiesResponse>,
-    system_data: Option<SystemDataResponse>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct ServiceTask2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[address] service_task_name: String,
-    etag: String,
-    properties: ProjectTaskPropertiesArgs,
-}
-
-#[lookup(kind = "Microsoft.DataMigration/services/serviceTasks", version = "2025-06-30",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{service_name}/{service_task_name}")]
-pub fn get_service_task2(args: GetServiceTask2Args) -> GetServiceTask2Result;
-
-#[args]
-pub struct GetServiceTask2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] service_name: String,
-    #[required] #[address] service_task_name: String,
 }
 
 #[action(name = "listAuthKeys", kind = "Microsoft.DataMigration/sqlMigrationServices", version = "2025-06-30",
@@ -4022,6 +3980,5 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <File as Typed>::schema,
         <ServiceTask as Typed>::schema,
         <Task as Typed>::schema,
-        <ServiceTask2 as Typed>::schema,
     ]
 }

@@ -949,6 +949,23 @@ pub struct GetCatalogSyncErrorDetailsResult {
     operation_error: Option<CatalogErrorDetailsResponse>,
 }
 
+#[action(name = "getErrorDetails", kind = "Microsoft.DevCenter/devcenters/catalogs/tasks", version = "2025-02-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{dev_center_name}/{catalog_name}/{task_name}")]
+pub fn get_customization_task_error_details(args: GetCustomizationTaskErrorDetailsArgs) -> GetCustomizationTaskErrorDetailsResult;
+
+#[args]
+pub struct GetCustomizationTaskErrorDetailsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] dev_center_name: String,
+    #[required] #[address] catalog_name: String,
+    #[required] #[address] task_name: String,
+}
+
+#[response]
+pub struct GetCustomizationTaskErrorDetailsResult {
+    errors: Vec<CatalogErrorDetailsResponse>,
+}
+
 #[action(name = "getBuildDetails", kind = "Microsoft.DevCenter/devcenters/catalogs/imageDefinitions/builds", version = "2026-01-01-preview",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{dev_center_name}/{catalog_name}/{image_definition_name}/{build_name}")]
 pub fn get_dev_center_catalog_image_definition_build_details(args: GetDevCenterCatalogImageDefinitionBuildDetailsArgs) -> GetDevCenterCatalogImageDefinitionBuildDetailsResult;
@@ -1103,6 +1120,22 @@ pub struct GetProjectInheritedSettingsArgs {
 pub struct GetProjectInheritedSettingsResult {
     network_settings: Option<ProjectNetworkSettingsResponse>,
     project_catalog_settings: Option<DevCenterProjectCatalogSettingsResponse>,
+}
+
+#[action(name = "listSkus", kind = "Microsoft.DevCenter/projects", version = "2025-02-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{project_name}")]
+pub fn list_skus_by_project(args: ListSkusByProjectArgs) -> ListSkusByProjectResult;
+
+#[args]
+pub struct ListSkusByProjectArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] project_name: String,
+}
+
+#[response]
+pub struct ListSkusByProjectResult {
+    next_link: Option<String>,
+    value: Vec<DevCenterSkuResponse>,
 }
 
 #[lookup(kind = "Microsoft.DevCenter/devcenters/catalogs/devboxdefinitions", version = "2023-10-01-preview",
@@ -1542,39 +1575,6 @@ pub struct GetCatalogSyncErrorDetails2Result {
     conflicts: Vec<CatalogConflictErrorResponse>,
     errors: Vec<CatalogSyncErrorResponse>,
     operation_error: Option<CatalogErrorDetailsResponse>,
-}
-
-#[action(name = "getErrorDetails", kind = "Microsoft.DevCenter/devcenters/catalogs/tasks", version = "2025-02-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{dev_center_name}/{catalog_name}/{task_name}")]
-pub fn get_catalog_task_error_details(args: GetCatalogTaskErrorDetailsArgs) -> GetCatalogTaskErrorDetailsResult;
-
-#[args]
-pub struct GetCatalogTaskErrorDetailsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] dev_center_name: String,
-    #[required] #[address] catalog_name: String,
-    #[required] #[address] task_name: String,
-}
-
-#[response]
-pub struct GetCatalogTaskErrorDetailsResult {
-    errors: Vec<CatalogErrorDetailsResponse>,
-}
-
-#[action(name = "listSkus", kind = "Microsoft.DevCenter/projects", version = "2025-02-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{project_name}")]
-pub fn list_project_skus(args: ListProjectSkusArgs) -> ListProjectSkusResult;
-
-#[args]
-pub struct ListProjectSkusArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] project_name: String,
-}
-
-#[response]
-pub struct ListProjectSkusResult {
-    next_link: Option<String>,
-    value: Vec<DevCenterSkuResponse>,
 }
 
 #[response]

@@ -130,6 +130,22 @@ pub struct GetWorkflowArgs {
     #[required] #[address] #[limits(min = 1, max = 63, pattern = "^[a-zA-Z0-9]$|^[a-zA-Z0-9][-_a-zA-Z0-9]{0,61}[a-zA-Z0-9]$")] workflow_name: String,
 }
 
+#[action(name = "getADOOAuthInfo", kind = "Microsoft.DevHub/locations/adooauth", version = "2025-03-01-preview",
+    scope = "/subscriptions/{}", names = "{location}/default")]
+pub fn get_adoo_auth_info(args: GetADOOAuthInfoArgs) -> GetADOOAuthInfoResult;
+
+#[args]
+pub struct GetADOOAuthInfoArgs {
+    #[required] #[address] location: String,
+    redirect_url: String,
+}
+
+#[response]
+pub struct GetADOOAuthInfoResult {
+    #[wire = "authURL"] auth_url: Option<String>,
+    token: Option<String>,
+}
+
 #[lookup(kind = "Microsoft.DevHub/locations/adooauth", version = "2025-03-01-preview",
     scope = "/subscriptions/{}", names = "{location}/default")]
 pub fn get_location_adooauth(args: GetLocationAdooauthArgs) -> GetLocationAdooauthResult;
@@ -192,22 +208,6 @@ pub struct GetTemplateVersionResult {
     #[properties] template_type: Option<String>,
     #[properties] version: Option<String>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "getADOOAuthInfo", kind = "Microsoft.DevHub/locations/adooauth", version = "2025-03-01-preview",
-    scope = "/subscriptions/{}", names = "{location}/default")]
-pub fn get_location_adooauth_adoo_auth_info(args: GetLocationAdooauthADOOAuthInfoArgs) -> GetLocationAdooauthADOOAuthInfoResult;
-
-#[args]
-pub struct GetLocationAdooauthADOOAuthInfoArgs {
-    #[required] #[address] location: String,
-    redirect_url: String,
-}
-
-#[response]
-pub struct GetLocationAdooauthADOOAuthInfoResult {
-    #[wire = "authURL"] auth_url: Option<String>,
-    token: Option<String>,
 }
 
 #[action(name = "getGitHubOAuthInfo", kind = "Microsoft.DevHub/locations/githuboauth", version = "2023-08-01",

@@ -513,6 +513,54 @@ pub struct GetPrivateResolverVirtualNetworkLinkArgs {
     #[required] #[address] virtual_network_link_name: String,
 }
 
+#[action(name = "listDnsForwardingRulesets", kind = "Microsoft.Network/virtualNetworks", version = "2025-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{virtual_network_name}")]
+pub fn list_dns_forwarding_ruleset_by_virtual_network(args: ListDnsForwardingRulesetByVirtualNetworkArgs) -> ListDnsForwardingRulesetByVirtualNetworkResult;
+
+#[args]
+pub struct ListDnsForwardingRulesetByVirtualNetworkArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] virtual_network_name: String,
+}
+
+#[response]
+pub struct ListDnsForwardingRulesetByVirtualNetworkResult {
+    next_link: Option<String>,
+    value: Vec<VirtualNetworkDnsForwardingRulesetResponse>,
+}
+
+#[action(name = "listDnsResolvers", kind = "Microsoft.Network/virtualNetworks", version = "2025-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{virtual_network_name}")]
+pub fn list_dns_resolver_by_virtual_network(args: ListDnsResolverByVirtualNetworkArgs) -> ListDnsResolverByVirtualNetworkResult;
+
+#[args]
+pub struct ListDnsResolverByVirtualNetworkArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] virtual_network_name: String,
+}
+
+#[response]
+pub struct ListDnsResolverByVirtualNetworkResult {
+    next_link: Option<String>,
+    value: Vec<SubResourceResponse>,
+}
+
+#[action(name = "listDnsResolverPolicies", kind = "Microsoft.Network/virtualNetworks", version = "2025-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{virtual_network_name}")]
+pub fn list_dns_resolver_policy_by_virtual_network(args: ListDnsResolverPolicyByVirtualNetworkArgs) -> ListDnsResolverPolicyByVirtualNetworkResult;
+
+#[args]
+pub struct ListDnsResolverPolicyByVirtualNetworkArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] virtual_network_name: String,
+}
+
+#[response]
+pub struct ListDnsResolverPolicyByVirtualNetworkResult {
+    next_link: Option<String>,
+    value: Vec<SubResourceResponse>,
+}
+
 #[enumeration(open)]
 pub enum ActionType {
     Allow,
@@ -592,6 +640,12 @@ pub struct TargetDnsServerArgs {
 pub struct TargetDnsServerResponse {
     ip_address: Option<String>,
     port: Option<i64>,
+}
+
+#[response]
+pub struct VirtualNetworkDnsForwardingRulesetResponse {
+    id: Option<String>,
+    #[properties] virtual_network_link: Option<SubResourceResponse>,
 }
 
 #[inline]

@@ -351,17 +351,18 @@ pub struct GetSiteArgs {
 
 /// A `Microsoft.Edge/sites`, at API version `2025-06-01`.
 ///
-/// - Required: nothing.
-/// - Replaced by a change to: `site_name`.
+/// - Required: `servicegroup_name`.
+/// - Replaced by a change to: `servicegroup_name`, `site_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.edge/2025-06-01/sites>
 ///
 /// ```no_run
 /// # use azure_native::{edge::*, prelude::*}; fn declare(ctx: Context) {
-/// SitesByServiceGroup::new(&ctx, "example", SitesByServiceGroupArgs::new());
+/// SitesByServiceGroup::new(&ctx, "example", SitesByServiceGroupArgs::new()
+///     .servicegroup_name("..."));
 /// # }
 /// ```
 #[resource(args = SitesByServiceGroupArgs, response = GetSitesByServiceGroupResult, kind = "Microsoft.Edge/sites", version = "2025-06-01",
-    scope = "/subscriptions/{}", names = "{site_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{servicegroup_name}", names = "{site_name}")]
 pub struct SitesByServiceGroup {
     id: Option<String>,
     name: Option<String>,
@@ -373,16 +374,18 @@ pub struct SitesByServiceGroup {
 
 #[args]
 pub struct SitesByServiceGroupArgs {
+    #[required] #[address] servicegroup_name: String,
     #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9-_]{2,22}[a-zA-Z0-9]$")] site_name: String,
     properties: SitePropertiesArgs,
 }
 
 #[lookup(kind = "Microsoft.Edge/sites", version = "2025-06-01",
-    scope = "/subscriptions/{}", names = "{site_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{servicegroup_name}", names = "{site_name}")]
 pub fn get_sites_by_service_group(args: GetSitesByServiceGroupArgs) -> GetSitesByServiceGroupResult;
 
 #[args]
 pub struct GetSitesByServiceGroupArgs {
+    #[required] #[address] servicegroup_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9-_]{2,22}[a-zA-Z0-9]$")] site_name: String,
 }
 

@@ -4,13 +4,13 @@
 use azure_native::declare::*;
 
 #[action(name = "getAccessToken", kind = "Microsoft.EdgeMarketplace/offers", version = "2024-10-01",
-    scope = "{resource_uri}", names = "{offer_name}")]
+    scope = "{resource_uri}", names = "{offer_id}")]
 pub fn get_offer_access_token(args: GetOfferAccessTokenArgs) -> GetOfferAccessTokenResult;
 
 #[args]
 pub struct GetOfferAccessTokenArgs {
     #[required] #[address] resource_uri: String,
-    #[required] #[address] offer_name: String,
+    #[required] #[address] offer_id: String,
     #[required] request_id: String,
 }
 

@@ -5,14 +5,16 @@ use azure_native::declare::*;
 
 /// A `Microsoft.Education/labs/students`, at API version `2021-12-01-preview`.
 ///
-/// - Required: `scope`, `budget`, `email`, `expiration_date`, `first_name`, `last_name`, `role`.
-/// - Replaced by a change to: `scope`, `billing_account_name`, `student_alias`.
+/// - Required: `billing_account_name`, `billing_profile_name`, `invoice_section_name`, `budget`, `email`, `expiration_date`, `first_name`, `last_name`, `role`.
+/// - Replaced by a change to: `billing_account_name`, `billing_profile_name`, `invoice_section_name`, `student_alias`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.education/2021-12-01-preview/labs/students>
 ///
 /// ```no_run
 /// # use azure_native::{education::*, prelude::*}; fn declare(ctx: Context) {
 /// Student::new(&ctx, "example", StudentArgs::new()
-///     .scope("...")
+///     .billing_account_name("...")
+///     .billing_profile_name("...")
+///     .invoice_section_name("...")
 ///     .budget(AmountArgs::new())
 ///     .email("...")
 ///     .expiration_date("...")
@@ -22,7 +24,7 @@ use azure_native::declare::*;
 /// # }
 /// ```
 #[resource(args = StudentArgs, response = GetStudentResult, kind = "Microsoft.Education/labs/students", version = "2021-12-01-preview",
-    scope = "{scope}", names = "{billing_account_name}/{student_alias}")]
+    scope = "/providers/Microsoft.Billing/billingAccounts/{billing_account_name}/billingProfiles/{billing_profile_name}/invoiceSections/{invoice_section_name}", names = "default/{student_alias}")]
 pub struct Student {
     id: Option<String>,
     name: Option<String>,
@@ -44,8 +46,9 @@ pub struct Student {
 
 #[args]
 pub struct StudentArgs {
-    #[required] #[address] scope: String,
-    #[address] #[fixed = "default"] billing_account_name: String,
+    #[required] #[address] billing_account_name: String,
+    #[required] #[address] billing_profile_name: String,
+    #[required] #[address] invoice_section_name: String,
     #[address] student_alias: String,
     #[required] #[properties] budget: AmountArgs,
     #[required] #[properties] email: String,
@@ -58,35 +61,38 @@ pub struct StudentArgs {
 }
 
 #[lookup(kind = "Microsoft.Education/labs/students", version = "2021-12-01-preview",
-    scope = "{scope}", names = "{billing_account_name}/{student_alias}")]
+    scope = "/providers/Microsoft.Billing/billingAccounts/{billing_account_name}/billingProfiles/{billing_profile_name}/invoiceSections/{invoice_section_name}", names = "default/{student_alias}")]
 pub fn get_student(args: GetStudentArgs) -> GetStudentResult;
 
 #[args]
 pub struct GetStudentArgs {
-    #[required] #[address] scope: String,
-    #[address] #[fixed = "default"] billing_account_name: String,
+    #[required] #[address] billing_account_name: String,
+    #[required] #[address] billing_profile_name: String,
+    #[required] #[address] invoice_section_name: String,
     #[required] #[address] student_alias: String,
 }
 
 /// A `Microsoft.Education/labs`, at API version `2021-12-01-preview`.
 ///
-/// - Required: `scope`, `budget_per_student`, `description`, `display_name`, `expiration_date`.
-/// - Replaced by a change to: `scope`.
+/// - Required: `billing_account_name`, `billing_profile_name`, `invoice_section_name`, `budget_per_student`, `description`, `display_name`, `expiration_date`.
+/// - Replaced by a change to: `billing_account_name`, `billing_profile_name`, `invoice_section_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.education/2021-12-01-preview/labs>
 ///
 /// ```no_run
 /// # use azure_native::{education::*, prelude::*}; fn declare(ctx: Context) {
-/// EducationLab::new(&ctx, "example", EducationLabArgs::new()
-///     .scope("...")
+/// Lab::new(&ctx, "example", LabArgs::new()
+///     .billing_account_name("...")
+///     .billing_profile_name("...")
+///     .invoice_section_name("...")
 ///     .budget_per_student(AmountArgs::new())
 ///     .description("...")
 ///     .display_name("...")
 ///     .expiration_date("..."));
 /// # }
 /// ```
-#[resource(args = EducationLabArgs, response = GetEducationLabResult, kind = "Microsoft.Education/labs", version = "2021-12-01-preview",
-    scope = "{scope}", names = "default")]
-pub struct EducationLab {
+#[resource(args = LabArgs, response = GetLabResult, kind = "Microsoft.Education/labs", version = "2021-12-01-preview",
+    scope = "/providers/Microsoft.Billing/billingAccounts/{billing_account_name}/billingProfiles/{billing_profile_name}/invoiceSections/{invoice_section_name}", names = "default")]
+pub struct Lab {
     id: Option<String>,
     name: Option<String>,
     system_data: Option<SystemDataResponse>,
@@ -99,14 +105,17 @@ pub struct EducationLab {
     #[properties] invitation_code: Option<String>,
     #[properties] max_student_count: Option<f64>,
     #[properties] status: Option<String>,
-    #[properties] total_allocated_budget: Option<AmountResponse>,
+    #[within = "properties.totalAllocatedBudget"] currency: Option<String>,
+    #[within = "properties.totalAllocatedBudget"] value: Option<f64>,
     #[properties] total_budget: Option<AmountResponse>,
     azure_api_version: Option<String>,
 }
 
 #[args]
-pub struct EducationLabArgs {
-    #[required] #[address] scope: String,
+pub struct LabArgs {
+    #[required] #[address] billing_account_name: String,
+    #[required] #[address] billing_profile_name: String,
+    #[required] #[address] invoice_section_name: String,
     #[required] #[properties] budget_per_student: AmountArgs,
     #[required] #[properties] description: String,
     #[required] #[properties] display_name: String,
@@ -114,21 +123,25 @@ pub struct EducationLabArgs {
 }
 
 #[lookup(kind = "Microsoft.Education/labs", version = "2021-12-01-preview",
-    scope = "{scope}", names = "default")]
-pub fn get_education_lab(args: GetEducationLabArgs) -> GetEducationLabResult;
+    scope = "/providers/Microsoft.Billing/billingAccounts/{billing_account_name}/billingProfiles/{billing_profile_name}/invoiceSections/{invoice_section_name}", names = "default")]
+pub fn get_lab(args: GetLabArgs) -> GetLabResult;
 
 #[args]
-pub struct GetEducationLabArgs {
-    #[required] #[address] scope: String,
+pub struct GetLabArgs {
+    #[required] #[address] billing_account_name: String,
+    #[required] #[address] billing_profile_name: String,
+    #[required] #[address] invoice_section_name: String,
 }
 
 #[lookup(kind = "Microsoft.Education/grants", version = "2021-12-01-preview",
-    scope = "{scope}", names = "default")]
+    scope = "/providers/Microsoft.Billing/billingAccounts/{billing_account_name}/billingProfiles/{billing_profile_name}/invoiceSections/{invoice_section_name}", names = "default")]
 pub fn get_grant(args: GetGrantArgs) -> GetGrantResult;
 
 #[args]
 pub struct GetGrantArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] billing_account_name: String,
+    #[required] #[address] billing_profile_name: String,
+    #[required] #[address] invoice_section_name: String,
 }
 
 #[response]
@@ -147,17 +160,19 @@ pub struct GetGrantResult {
 }
 
 #[lookup(kind = "Microsoft.Education/labs/joinRequests", version = "2021-12-01-preview",
-    scope = "{scope}", names = "default/{join_request_name}")]
-pub fn get_education_lab_join_request(args: GetEducationLabJoinRequestArgs) -> GetEducationLabJoinRequestResult;
+    scope = "/providers/Microsoft.Billing/billingAccounts/{billing_account_name}/billingProfiles/{billing_profile_name}/invoiceSections/{invoice_section_name}", names = "default/{join_request_name}")]
+pub fn get_lab_join_request(args: GetLabJoinRequestArgs) -> GetLabJoinRequestResult;
 
 #[args]
-pub struct GetEducationLabJoinRequestArgs {
-    #[required] #[address] scope: String,
+pub struct GetLabJoinRequestArgs {
+    #[required] #[address] billing_account_name: String,
+    #[required] #[address] billing_profile_name: String,
+    #[required] #[address] invoice_section_name: String,
     #[required] #[address] join_request_name: String,
 }
 
 #[response]
-pub struct GetEducationLabJoinRequestResult {
+pub struct GetLabJoinRequestResult {
     id: Option<String>,
     name: Option<String>,
     system_data: Option<SystemDataResponse>,
@@ -228,6 +243,6 @@ pub struct SystemDataResponse {
 pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
     &[
         <Student as Typed>::schema,
-        <EducationLab as Typed>::schema,
+        <Lab as Typed>::schema,
     ]
 }

@@ -182,6 +182,38 @@ pub struct GetTagRuleArgs {
     #[required] #[address] #[limits(pattern = "^.*$")] rule_set_name: String,
 }
 
+#[action(name = "getBillingInfo", kind = "Microsoft.Elastic/monitors", version = "2025-06-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{monitor_name}")]
+pub fn get_billing_info(args: GetBillingInfoArgs) -> GetBillingInfoResult;
+
+#[args]
+pub struct GetBillingInfoArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] monitor_name: String,
+}
+
+#[response]
+pub struct GetBillingInfoResult {
+    marketplace_saas_info: Option<MarketplaceSaaSInfoResponse>,
+    partner_billing_entity: Option<PartnerBillingEntityResponse>,
+}
+
+#[action(name = "getStatus", kind = "Microsoft.Elastic/monitors/openAIIntegrations", version = "2025-06-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{monitor_name}/{integration_name}")]
+pub fn get_open_ai_status(args: GetOpenAIStatusArgs) -> GetOpenAIStatusResult;
+
+#[args]
+pub struct GetOpenAIStatusArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] monitor_name: String,
+    #[required] #[address] integration_name: String,
+}
+
+#[response]
+pub struct GetOpenAIStatusResult {
+    properties: Option<OpenAIIntegrationStatusResponsePropertiesResponse>,
+}
+
 #[action(name = "listAllTrafficFilters", kind = "Microsoft.Elastic/monitors", version = "2025-06-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{monitor_name}")]
 pub fn list_all_traffic_filter(args: ListAllTrafficFilterArgs) -> ListAllTrafficFilterResult;
@@ -211,6 +243,29 @@ pub struct ListConnectedPartnerResourceArgs {
 pub struct ListConnectedPartnerResourceResult {
     next_link: Option<String>,
     value: Vec<ConnectedPartnerResourcesListFormatResponse>,
+}
+
+#[action(name = "listDeploymentInfo", kind = "Microsoft.Elastic/monitors", version = "2025-06-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{monitor_name}")]
+pub fn list_deployment_info(args: ListDeploymentInfoArgs) -> ListDeploymentInfoResult;
+
+#[args]
+pub struct ListDeploymentInfoArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] monitor_name: String,
+}
+
+#[response]
+pub struct ListDeploymentInfoResult {
+    configuration_type: Option<String>,
+    deployment_url: Option<String>,
+    disk_capacity: Option<String>,
+    elasticsearch_end_point: Option<String>,
+    marketplace_saas_info: Option<MarketplaceSaaSInfoResponse>,
+    memory_capacity: Option<String>,
+    project_type: Option<String>,
+    status: Option<String>,
+    version: Option<String>,
 }
 
 #[action(name = "listAssociatedTrafficFilters", kind = "Microsoft.Elastic/monitors", version = "2025-06-01",
@@ -244,91 +299,36 @@ pub struct ListMonitoredResourceResult {
     value: Vec<MonitoredResourceResponse>,
 }
 
-#[action(name = "getBillingInfo", kind = "Microsoft.Elastic/monitors", version = "2025-06-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{monitor_name}")]
-pub fn get_monitor_billing_info(args: GetMonitorBillingInfoArgs) -> GetMonitorBillingInfoResult;
-
-#[args]
-pub struct GetMonitorBillingInfoArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] monitor_name: String,
-}
-
-#[response]
-pub struct GetMonitorBillingInfoResult {
-    marketplace_saas_info: Option<MarketplaceSaaSInfoResponse>,
-    partner_billing_entity: Option<PartnerBillingEntityResponse>,
-}
-
-#[action(name = "listDeploymentInfo", kind = "Microsoft.Elastic/monitors", version = "2025-06-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{monitor_name}")]
-pub fn list_monitor_deployment_info(args: ListMonitorDeploymentInfoArgs) -> ListMonitorDeploymentInfoResult;
-
-#[args]
-pub struct ListMonitorDeploymentInfoArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] monitor_name: String,
-}
-
-#[response]
-pub struct ListMonitorDeploymentInfoResult {
-    configuration_type: Option<String>,
-    deployment_url: Option<String>,
-    disk_capacity: Option<String>,
-    elasticsearch_end_point: Option<String>,
-    marketplace_saas_info: Option<MarketplaceSaaSInfoResponse>,
-    memory_capacity: Option<String>,
-    project_type: Option<String>,
-    status: Option<String>,
-    version: Option<String>,
-}
-
 #[action(name = "listUpgradableVersions", kind = "Microsoft.Elastic/monitors", version = "2025-06-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{monitor_name}")]
-pub fn list_monitor_upgradable_versions(args: ListMonitorUpgradableVersionsArgs) -> ListMonitorUpgradableVersionsResult;
+pub fn list_upgradable_version_details(args: ListUpgradableVersionDetailsArgs) -> ListUpgradableVersionDetailsResult;
 
 #[args]
-pub struct ListMonitorUpgradableVersionsArgs {
+pub struct ListUpgradableVersionDetailsArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] monitor_name: String,
 }
 
 #[response]
-pub struct ListMonitorUpgradableVersionsResult {
+pub struct ListUpgradableVersionDetailsResult {
     current_version: Option<String>,
     upgradable_versions: Vec<String>,
 }
 
 #[action(name = "listVMHost", kind = "Microsoft.Elastic/monitors", version = "2025-06-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{monitor_name}")]
-pub fn list_monitor_vm_host(args: ListMonitorVMHostArgs) -> ListMonitorVMHostResult;
+pub fn list_vm_host(args: ListVMHostArgs) -> ListVMHostResult;
 
 #[args]
-pub struct ListMonitorVMHostArgs {
+pub struct ListVMHostArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] monitor_name: String,
 }
 
 #[response]
-pub struct ListMonitorVMHostResult {
+pub struct ListVMHostResult {
     next_link: Option<String>,
     value: Vec<VMResourcesResponse>,
-}
-
-#[action(name = "getStatus", kind = "Microsoft.Elastic/monitors/openAIIntegrations", version = "2025-06-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{monitor_name}/{integration_name}")]
-pub fn get_open_ai_status2(args: GetOpenAIStatus2Args) -> GetOpenAIStatus2Result;
-
-#[args]
-pub struct GetOpenAIStatus2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] monitor_name: String,
-    #[required] #[address] integration_name: String,
-}
-
-#[response]
-pub struct GetOpenAIStatus2Result {
-    #[properties] status: Option<String>,
 }
 
 #[args]
@@ -569,6 +569,11 @@ pub struct OpenAIIntegrationPropertiesResponse {
     #[wire = "openAIConnectorId"] open_ai_connector_id: Option<String>,
     #[wire = "openAIResourceEndpoint"] open_ai_resource_endpoint: Option<String>,
     #[wire = "openAIResourceId"] open_ai_resource_id: Option<String>,
+}
+
+#[response]
+pub struct OpenAIIntegrationStatusResponsePropertiesResponse {
+    status: Option<String>,
 }
 
 #[enumeration(open)]

@@ -174,7 +174,7 @@ pub struct NamespaceArgs {
     #[properties] inbound_ip_rules: Vec<InboundIpRuleArgs>,
     #[properties] is_zone_redundant: bool,
     #[properties] minimum_tls_version_allowed: TlsVersion,
-    #[properties] private_endpoint_connections: Vec<PrivateEndpointConnectionTypeArgs>,
+    #[properties] private_endpoint_connections: Vec<PrivateEndpointConnectionArgs>,
     #[properties] public_network_access: PublicNetworkAccess,
     #[properties] topic_spaces_configuration: TopicSpacesConfigurationArgs,
     #[properties] topics_configuration: TopicsConfigurationArgs,
@@ -1025,54 +1025,6 @@ pub struct GetPermissionBindingArgs {
     #[required] #[address] #[limits(min = 3, max = 50, pattern = "^[a-zA-Z0-9-]*$")] permission_binding_name: String,
 }
 
-/// A `Microsoft.EventGrid/partnerNamespaces/privateEndpointConnections`, at API version `2025-02-15`.
-///
-/// - Required: `resource_group_name`, `parent_type`.
-/// - Replaced by a change to: `resource_group_name`, `parent_type`, `private_endpoint_connection_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.eventgrid/2025-02-15/partnernamespaces/privateendpointconnections>
-///
-/// ```no_run
-/// # use azure_native::{eventgrid::*, prelude::*}; fn declare(ctx: Context) {
-/// PrivateEndpointConnection::new(&ctx, "example", PrivateEndpointConnectionArgs::new()
-///     .resource_group_name("...")
-///     .parent_type("..."));
-/// # }
-/// ```
-#[resource(args = PrivateEndpointConnectionArgs, response = GetPrivateEndpointConnectionResult, kind = "Microsoft.EventGrid/partnerNamespaces/privateEndpointConnections", version = "2025-02-15",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{parent_type}/{private_endpoint_connection_name}")]
-pub struct PrivateEndpointConnection {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] group_ids: Vec<String>,
-    #[properties] private_endpoint: Option<PrivateEndpointResponse>,
-    #[properties] private_link_service_connection_state: Option<ConnectionStateResponse>,
-    #[properties] provisioning_state: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct PrivateEndpointConnectionArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] parent_type: String,
-    #[address] private_endpoint_connection_name: String,
-    #[properties] group_ids: Vec<String>,
-    #[properties] private_endpoint: PrivateEndpointArgs,
-    #[properties] private_link_service_connection_state: ConnectionStateArgs,
-    #[properties] provisioning_state: ResourceProvisioningState,
-}
-
-#[lookup(kind = "Microsoft.EventGrid/partnerNamespaces/privateEndpointConnections", version = "2025-02-15",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{parent_type}/{private_endpoint_connection_name}")]
-pub fn get_private_endpoint_connection(args: GetPrivateEndpointConnectionArgs) -> GetPrivateEndpointConnectionResult;
-
-#[args]
-pub struct GetPrivateEndpointConnectionArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] parent_type: String,
-    #[required] #[address] private_endpoint_connection_name: String,
-}
-
 /// A `Microsoft.EventGrid/systemTopics/eventSubscriptions`, at API version `2025-02-15`.
 ///
 /// - Required: `resource_group_name`, `system_topic_name`.
@@ -1507,6 +1459,54 @@ pub struct GetPartnerNamespaceEventChannelArgs {
     #[required] #[address] event_channel_name: String,
 }
 
+/// A `Microsoft.EventGrid/partnerNamespaces/privateEndpointConnections`, at API version `2025-02-15`.
+///
+/// - Required: `resource_group_name`, `partner_namespace_name`.
+/// - Replaced by a change to: `resource_group_name`, `partner_namespace_name`, `private_endpoint_connection_name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.eventgrid/2025-02-15/partnernamespaces/privateendpointconnections>
+///
+/// ```no_run
+/// # use azure_native::{eventgrid::*, prelude::*}; fn declare(ctx: Context) {
+/// PartnerNamespacePrivateEndpointConnection::new(&ctx, "example", PartnerNamespacePrivateEndpointConnectionArgs::new()
+///     .resource_group_name("...")
+///     .partner_namespace_name("..."));
+/// # }
+/// ```
+#[resource(args = PartnerNamespacePrivateEndpointConnectionArgs, response = GetPartnerNamespacePrivateEndpointConnectionResult, kind = "Microsoft.EventGrid/partnerNamespaces/privateEndpointConnections", version = "2025-02-15",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{partner_namespace_name}/{private_endpoint_connection_name}")]
+pub struct PartnerNamespacePrivateEndpointConnection {
+    id: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] group_ids: Vec<String>,
+    #[properties] private_endpoint: Option<PrivateEndpointResponse>,
+    #[properties] private_link_service_connection_state: Option<ConnectionStateResponse>,
+    #[properties] provisioning_state: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct PartnerNamespacePrivateEndpointConnectionArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] partner_namespace_name: String,
+    #[address] private_endpoint_connection_name: String,
+    #[properties] group_ids: Vec<String>,
+    #[properties] private_endpoint: PrivateEndpointArgs,
+    #[properties] private_link_service_connection_state: ConnectionStateArgs,
+    #[properties] provisioning_state: PartnerNamespacePrivateEndpointConnectionProvisioningState,
+}
+
+#[lookup(kind = "Microsoft.EventGrid/partnerNamespaces/privateEndpointConnections", version = "2025-02-15",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{partner_namespace_name}/{private_endpoint_connection_name}")]
+pub fn get_partner_namespace_private_endpoint_connection(args: GetPartnerNamespacePrivateEndpointConnectionArgs) -> GetPartnerNamespacePrivateEndpointConnectionResult;
+
+#[args]
+pub struct GetPartnerNamespacePrivateEndpointConnectionArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] partner_namespace_name: String,
+    #[required] #[address] private_endpoint_connection_name: String,
+}
+
 /// A `Microsoft.EventGrid/topics/privateEndpointConnections`, at API version `2025-02-15`.
 ///
 /// - Required: `resource_group_name`, `topic_name`.
@@ -1555,6 +1555,55 @@ pub struct GetTopicPrivateEndpointConnectionArgs {
     #[required] #[address] private_endpoint_connection_name: String,
 }
 
+#[action(name = "listKeys", kind = "Microsoft.EventGrid/domains", version = "2025-02-15",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{domain_name}")]
+pub fn list_domain_shared_access_keys(args: ListDomainSharedAccessKeysArgs) -> ListDomainSharedAccessKeysResult;
+
+#[args]
+pub struct ListDomainSharedAccessKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] domain_name: String,
+}
+
+#[response]
+pub struct ListDomainSharedAccessKeysResult {
+    key1: Option<String>,
+    key2: Option<String>,
+}
+
+#[action(name = "listKeys", kind = "Microsoft.EventGrid/namespaces", version = "2025-02-15",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}")]
+pub fn list_namespace_shared_access_keys(args: ListNamespaceSharedAccessKeysArgs) -> ListNamespaceSharedAccessKeysResult;
+
+#[args]
+pub struct ListNamespaceSharedAccessKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] namespace_name: String,
+}
+
+#[response]
+pub struct ListNamespaceSharedAccessKeysResult {
+    #[secret] key1: Option<String>,
+    #[secret] key2: Option<String>,
+}
+
+#[action(name = "listKeys", kind = "Microsoft.EventGrid/namespaces/topics", version = "2025-02-15",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{topic_name}")]
+pub fn list_namespace_topic_shared_access_keys(args: ListNamespaceTopicSharedAccessKeysArgs) -> ListNamespaceTopicSharedAccessKeysResult;
+
+#[args]
+pub struct ListNamespaceTopicSharedAccessKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] namespace_name: String,
+    #[required] #[address] topic_name: String,
+}
+
+#[response]
+pub struct ListNamespaceTopicSharedAccessKeysResult {
+    key1: Option<String>,
+    key2: Option<String>,
+}
+
 #[action(name = "listKeys", kind = "Microsoft.EventGrid/partnerNamespaces", version = "2025-02-15",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{partner_namespace_name}")]
 pub fn list_partner_namespace_shared_access_keys(args: ListPartnerNamespaceSharedAccessKeysArgs) -> ListPartnerNamespaceSharedAccessKeysResult;
@@ -1567,6 +1616,22 @@ pub struct ListPartnerNamespaceSharedAccessKeysArgs {
 
 #[response]
 pub struct ListPartnerNamespaceSharedAccessKeysResult {
+    key1: Option<String>,
+    key2: Option<String>,
+}
+
+#[action(name = "listKeys", kind = "Microsoft.EventGrid/topics", version = "2025-02-15",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{topic_name}")]
+pub fn list_topic_shared_access_keys(args: ListTopicSharedAccessKeysArgs) -> ListTopicSharedAccessKeysResult;
+
+#[args]
+pub struct ListTopicSharedAccessKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] topic_name: String,
+}
+
+#[response]
+pub struct ListTopicSharedAccessKeysResult {
     key1: Option<String>,
     key2: Option<String>,
 }
@@ -1639,71 +1704,6 @@ pub struct GetVerifiedPartnerResult {
     #[properties] partner_topic_details: Option<PartnerDetailsResponse>,
     #[properties] provisioning_state: Option<String>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.EventGrid/domains", version = "2025-02-15",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{domain_name}")]
-pub fn list_domain_keys(args: ListDomainKeysArgs) -> ListDomainKeysResult;
-
-#[args]
-pub struct ListDomainKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] domain_name: String,
-}
-
-#[response]
-pub struct ListDomainKeysResult {
-    key1: Option<String>,
-    key2: Option<String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.EventGrid/namespaces", version = "2025-02-15",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}")]
-pub fn list_namespace_keys(args: ListNamespaceKeysArgs) -> ListNamespaceKeysResult;
-
-#[args]
-pub struct ListNamespaceKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] namespace_name: String,
-}
-
-#[response]
-pub struct ListNamespaceKeysResult {
-    #[secret] key1: Option<String>,
-    #[secret] key2: Option<String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.EventGrid/namespaces/topics", version = "2025-02-15",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{topic_name}")]
-pub fn list_namespace_topic_keys(args: ListNamespaceTopicKeysArgs) -> ListNamespaceTopicKeysResult;
-
-#[args]
-pub struct ListNamespaceTopicKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] namespace_name: String,
-    #[required] #[address] topic_name: String,
-}
-
-#[response]
-pub struct ListNamespaceTopicKeysResult {
-    key1: Option<String>,
-    key2: Option<String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.EventGrid/topics", version = "2025-02-15",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{topic_name}")]
-pub fn list_topic_keys(args: ListTopicKeysArgs) -> ListTopicKeysResult;
-
-#[args]
-pub struct ListTopicKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] topic_name: String,
-}
-
-#[response]
-pub struct ListTopicKeysResult {
-    key1: Option<String>,
-    key2: Option<String>,
 }
 
 #[args_union(tag = "operatorType")]
@@ -2720,6 +2720,16 @@ pub struct PartnerDetailsResponse {
     setup_uri: Option<String>,
 }
 
+#[enumeration(open)]
+pub enum PartnerNamespacePrivateEndpointConnectionProvisioningState {
+    Creating,
+    Updating,
+    Deleting,
+    Succeeded,
+    Canceled,
+    Failed,
+}
+
 #[response]
 pub struct PartnerResponse {
     authorization_expiration_time_in_utc: Option<String>,
@@ -2777,6 +2787,14 @@ pub struct PrivateEndpointArgs {
     id: String,
 }
 
+#[args]
+pub struct PrivateEndpointConnectionArgs {
+    #[properties] group_ids: Vec<String>,
+    #[properties] private_endpoint: PrivateEndpointArgs,
+    #[properties] private_link_service_connection_state: ConnectionStateArgs,
+    #[properties] provisioning_state: ResourceProvisioningState,
+}
+
 #[response]
 pub struct PrivateEndpointConnectionResponse {
     id: Option<String>,
@@ -2786,14 +2804,6 @@ pub struct PrivateEndpointConnectionResponse {
     #[properties] private_endpoint: Option<PrivateEndpointResponse>,
     #[properties] private_link_service_connection_state: Option<ConnectionStateResponse>,
     #[properties] provisioning_state: Option<String>,
-}
-
-#[args]
-pub struct PrivateEndpointConnectionTypeArgs {
-    #[properties] group_ids: Vec<String>,
-    #[properties] private_endpoint: PrivateEndpointArgs,
-    #[properties] private_link_service_connection_state: ConnectionStateArgs,
-    #[properties] provisioning_state: ResourceProvisioningState,
 }
 
 #[response]
@@ -3358,7 +3368,6 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <NamespaceTopic as Typed>::schema,
         <PartnerTopicEventSubscription as Typed>::schema,
         <PermissionBinding as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
         <SystemTopicEventSubscription as Typed>::schema,
         <TopicEventSubscription as Typed>::schema,
         <TopicSpace as Typed>::schema,
@@ -3367,6 +3376,7 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <DomainPrivateEndpointConnection as Typed>::schema,
         <NamespacePrivateEndpointConnection as Typed>::schema,
         <PartnerNamespaceEventChannel as Typed>::schema,
+        <PartnerNamespacePrivateEndpointConnection as Typed>::schema,
         <TopicPrivateEndpointConnection as Typed>::schema,
     ]
 }

@@ -777,6 +777,74 @@ pub struct GetEventHubFabricShortcutArgs {
     #[required] #[address] #[limits(pattern = "^.+$")] fabric_shortcut_name: String,
 }
 
+#[action(name = "listKeys", kind = "Microsoft.EventHub/namespaces/disasterRecoveryConfigs/authorizationRules", version = "2026-01-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{alias}/{authorization_rule_name}")]
+pub fn list_disaster_recovery_config_keys(args: ListDisasterRecoveryConfigKeysArgs) -> ListDisasterRecoveryConfigKeysResult;
+
+#[args]
+pub struct ListDisasterRecoveryConfigKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] namespace_name: String,
+    #[required] #[address] alias: String,
+    #[required] #[address] authorization_rule_name: String,
+}
+
+#[response]
+pub struct ListDisasterRecoveryConfigKeysResult {
+    alias_primary_connection_string: Option<String>,
+    alias_secondary_connection_string: Option<String>,
+    key_name: Option<String>,
+    primary_connection_string: Option<String>,
+    primary_key: Option<String>,
+    secondary_connection_string: Option<String>,
+    secondary_key: Option<String>,
+}
+
+#[action(name = "listKeys", kind = "Microsoft.EventHub/namespaces/eventhubs/authorizationRules", version = "2026-01-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{event_hub_name}/{authorization_rule_name}")]
+pub fn list_event_hub_keys(args: ListEventHubKeysArgs) -> ListEventHubKeysResult;
+
+#[args]
+pub struct ListEventHubKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] namespace_name: String,
+    #[required] #[address] event_hub_name: String,
+    #[required] #[address] authorization_rule_name: String,
+}
+
+#[response]
+pub struct ListEventHubKeysResult {
+    alias_primary_connection_string: Option<String>,
+    alias_secondary_connection_string: Option<String>,
+    key_name: Option<String>,
+    primary_connection_string: Option<String>,
+    primary_key: Option<String>,
+    secondary_connection_string: Option<String>,
+    secondary_key: Option<String>,
+}
+
+#[action(name = "listKeys", kind = "Microsoft.EventHub/namespaces/authorizationRules", version = "2026-01-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{authorization_rule_name}")]
+pub fn list_namespace_keys(args: ListNamespaceKeysArgs) -> ListNamespaceKeysResult;
+
+#[args]
+pub struct ListNamespaceKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] namespace_name: String,
+    #[required] #[address] authorization_rule_name: String,
+}
+
+#[response]
+pub struct ListNamespaceKeysResult {
+    alias_primary_connection_string: Option<String>,
+    alias_secondary_connection_string: Option<String>,
+    key_name: Option<String>,
+    primary_connection_string: Option<String>,
+    primary_key: Option<String>,
+    secondary_connection_string: Option<String>,
+    secondary_key: Option<String>,
+}
+
 #[lookup(kind = "Microsoft.EventHub/namespaces/disasterRecoveryConfigs/authorizationRules", version = "2026-01-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{alias}/{authorization_rule_name}")]
 pub fn get_disaster_recovery_config_authorization_rule(args: GetDisasterRecoveryConfigAuthorizationRuleArgs) -> GetDisasterRecoveryConfigAuthorizationRuleResult;
@@ -828,74 +896,6 @@ pub struct GetNamespaceNetworkSecurityPerimeterConfigurationResult {
     #[properties] resource_association: Option<NetworkSecurityPerimeterConfigurationPropertiesResourceAssociationResponse>,
     #[properties] source_resource_id: Option<String>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.EventHub/namespaces/authorizationRules", version = "2026-01-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{authorization_rule_name}")]
-pub fn list_namespace_authorization_rule_keys(args: ListNamespaceAuthorizationRuleKeysArgs) -> ListNamespaceAuthorizationRuleKeysResult;
-
-#[args]
-pub struct ListNamespaceAuthorizationRuleKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] namespace_name: String,
-    #[required] #[address] authorization_rule_name: String,
-}
-
-#[response]
-pub struct ListNamespaceAuthorizationRuleKeysResult {
-    alias_primary_connection_string: Option<String>,
-    alias_secondary_connection_string: Option<String>,
-    key_name: Option<String>,
-    primary_connection_string: Option<String>,
-    primary_key: Option<String>,
-    secondary_connection_string: Option<String>,
-    secondary_key: Option<String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.EventHub/namespaces/disasterRecoveryConfigs/authorizationRules", version = "2026-01-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{alias}/{authorization_rule_name}")]
-pub fn list_disaster_recovery_config_authorization_rule_keys(args: ListDisasterRecoveryConfigAuthorizationRuleKeysArgs) -> ListDisasterRecoveryConfigAuthorizationRuleKeysResult;
-
-#[args]
-pub struct ListDisasterRecoveryConfigAuthorizationRuleKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] namespace_name: String,
-    #[required] #[address] alias: String,
-    #[required] #[address] authorization_rule_name: String,
-}
-
-#[response]
-pub struct ListDisasterRecoveryConfigAuthorizationRuleKeysResult {
-    alias_primary_connection_string: Option<String>,
-    alias_secondary_connection_string: Option<String>,
-    key_name: Option<String>,
-    primary_connection_string: Option<String>,
-    primary_key: Option<String>,
-    secondary_connection_string: Option<String>,
-    secondary_key: Option<String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.EventHub/namespaces/eventhubs/authorizationRules", version = "2026-01-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{event_hub_name}/{authorization_rule_name}")]
-pub fn list_event_hub_authorization_rule_keys(args: ListEventHubAuthorizationRuleKeysArgs) -> ListEventHubAuthorizationRuleKeysResult;
-
-#[args]
-pub struct ListEventHubAuthorizationRuleKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] namespace_name: String,
-    #[required] #[address] event_hub_name: String,
-    #[required] #[address] authorization_rule_name: String,
-}
-
-#[response]
-pub struct ListEventHubAuthorizationRuleKeysResult {
-    alias_primary_connection_string: Option<String>,
-    alias_secondary_connection_string: Option<String>,
-    key_name: Option<String>,
-    primary_connection_string: Option<String>,
-    primary_key: Option<String>,
-    secondary_connection_string: Option<String>,
-    secondary_key: Option<String>,
 }
 
 #[enumeration(open)]

@@ -138,6 +138,49 @@ pub struct GetPrivateEndpointConnectionArgs {
     #[required] #[address] private_endpoint_connection_name: String,
 }
 
+#[action(name = "getLimits", kind = "Microsoft.FileShares/locations", version = "2026-06-01",
+    scope = "/subscriptions/{}", names = "{location}")]
+pub fn get_file_share_limits(args: GetFileShareLimitsArgs) -> GetFileShareLimitsResult;
+
+#[args]
+pub struct GetFileShareLimitsArgs {
+    #[required] #[address] location: String,
+}
+
+#[response]
+pub struct GetFileShareLimitsResult {
+    properties: Option<FileShareLimitsOutputResponse>,
+}
+
+#[action(name = "getProvisioningRecommendation", kind = "Microsoft.FileShares/locations", version = "2026-06-01",
+    scope = "/subscriptions/{}", names = "{location}")]
+pub fn get_file_share_provisioning_recommendation(args: GetFileShareProvisioningRecommendationArgs) -> GetFileShareProvisioningRecommendationResult;
+
+#[args]
+pub struct GetFileShareProvisioningRecommendationArgs {
+    #[required] #[address] location: String,
+    #[required] properties: FileShareProvisioningRecommendationInputArgs,
+}
+
+#[response]
+pub struct GetFileShareProvisioningRecommendationResult {
+    properties: Option<FileShareProvisioningRecommendationOutputResponse>,
+}
+
+#[action(name = "getUsageData", kind = "Microsoft.FileShares/locations", version = "2026-06-01",
+    scope = "/subscriptions/{}", names = "{location}")]
+pub fn get_file_share_usage_data(args: GetFileShareUsageDataArgs) -> GetFileShareUsageDataResult;
+
+#[args]
+pub struct GetFileShareUsageDataArgs {
+    #[required] #[address] location: String,
+}
+
+#[response]
+pub struct GetFileShareUsageDataResult {
+    properties: Option<FileShareUsageDataOutputResponse>,
+}
+
 #[lookup(kind = "Microsoft.FileShares/fileShares/privateLinkResources", version = "2026-06-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_link_resource_name}")]
 pub fn get_file_share_private_link_resource(args: GetFileSharePrivateLinkResourceArgs) -> GetFileSharePrivateLinkResourceResult;
@@ -161,50 +204,10 @@ pub struct GetFileSharePrivateLinkResourceResult {
     azure_api_version: Option<String>,
 }
 
-#[action(name = "getLimits", kind = "Microsoft.FileShares/locations", version = "2026-06-01",
-    scope = "/subscriptions/{}", names = "{location}")]
-pub fn get_location_limits(args: GetLocationLimitsArgs) -> GetLocationLimitsResult;
-
-#[args]
-pub struct GetLocationLimitsArgs {
-    #[required] #[address] location: String,
-}
-
 #[response]
-pub struct GetLocationLimitsResult {
-    #[properties] limits: Option<FileShareLimitsResponse>,
-    #[properties] provisioning_constants: Option<FileShareProvisioningConstantsResponse>,
-}
-
-#[action(name = "getProvisioningRecommendation", kind = "Microsoft.FileShares/locations", version = "2026-06-01",
-    scope = "/subscriptions/{}", names = "{location}")]
-pub fn get_location_provisioning_recommendation(args: GetLocationProvisioningRecommendationArgs) -> GetLocationProvisioningRecommendationResult;
-
-#[args(envelope)]
-pub struct GetLocationProvisioningRecommendationArgs {
-    #[required] #[address] location: String,
-    #[required] #[properties] provisioned_storage_gi_b: json::Number,
-}
-
-#[response]
-pub struct GetLocationProvisioningRecommendationResult {
-    #[properties] available_redundancy_options: Vec<String>,
-    #[properties] #[wire = "provisionedIOPerSec"] provisioned_io_per_sec: Option<f64>,
-    #[properties] provisioned_throughput_mi_b_per_sec: Option<f64>,
-}
-
-#[action(name = "getUsageData", kind = "Microsoft.FileShares/locations", version = "2026-06-01",
-    scope = "/subscriptions/{}", names = "{location}")]
-pub fn get_location_usage_data(args: GetLocationUsageDataArgs) -> GetLocationUsageDataResult;
-
-#[args]
-pub struct GetLocationUsageDataArgs {
-    #[required] #[address] location: String,
-}
-
-#[response]
-pub struct GetLocationUsageDataResult {
-    #[properties] live_shares: Option<LiveSharesUsageDataResponse>,
+pub struct FileShareLimitsOutputResponse {
+    limits: Option<FileShareLimitsResponse>,
+    provisioning_constants: Option<FileShareProvisioningConstantsResponse>,
 }
 
 #[response]
@@ -268,6 +271,18 @@ pub struct FileShareProvisioningConstantsResponse {
 }
 
 #[args]
+pub struct FileShareProvisioningRecommendationInputArgs {
+    #[required] provisioned_storage_gi_b: json::Number,
+}
+
+#[response]
+pub struct FileShareProvisioningRecommendationOutputResponse {
+    available_redundancy_options: Vec<String>,
+    #[wire = "provisionedIOPerSec"] provisioned_io_per_sec: Option<i64>,
+    provisioned_throughput_mi_b_per_sec: Option<i64>,
+}
+
+#[args]
 pub struct FileShareSnapshotPropertiesArgs {
     initiator_id: String,
     metadata: BTreeMap<String, String>,
@@ -278,6 +293,11 @@ pub struct FileShareSnapshotPropertiesResponse {
     initiator_id: Option<String>,
     metadata: BTreeMap<String, String>,
     snapshot_time: Option<String>,
+}
+
+#[response]
+pub struct FileShareUsageDataOutputResponse {
+    live_shares: Option<LiveSharesUsageDataResponse>,
 }
 
 #[response]

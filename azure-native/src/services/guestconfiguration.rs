@@ -5,18 +5,19 @@ use azure_native::declare::*;
 
 /// A `Microsoft.GuestConfiguration/guestConfigurationAssignments`, at API version `2024-04-05`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `guest_configuration_assignment_name`, `location`.
+/// - Required: `resource_group_name`, `vm_name`.
+/// - Replaced by a change to: `resource_group_name`, `vm_name`, `guest_configuration_assignment_name`, `location`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.guestconfiguration/2024-04-05/guestconfigurationassignments>
 ///
 /// ```no_run
 /// # use azure_native::{guestconfiguration::*, prelude::*}; fn declare(ctx: Context) {
 /// GuestConfigurationAssignment::new(&ctx, "example", GuestConfigurationAssignmentArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .vm_name("..."));
 /// # }
 /// ```
 #[resource(args = GuestConfigurationAssignmentArgs, response = GetGuestConfigurationAssignmentResult, kind = "Microsoft.GuestConfiguration/guestConfigurationAssignments", version = "2024-04-05",
-    scope = "{scope}", names = "{guest_configuration_assignment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.Compute/virtualMachines/{vm_name}", names = "{guest_configuration_assignment_name}")]
 pub struct GuestConfigurationAssignment {
     id: Option<String>,
     location: Option<String>,
@@ -29,36 +30,39 @@ pub struct GuestConfigurationAssignment {
 
 #[args]
 pub struct GuestConfigurationAssignmentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] vm_name: String,
     #[address] guest_configuration_assignment_name: String,
     #[replaces] location: String,
     properties: GuestConfigurationAssignmentPropertiesArgs,
 }
 
 #[lookup(kind = "Microsoft.GuestConfiguration/guestConfigurationAssignments", version = "2024-04-05",
-    scope = "{scope}", names = "{guest_configuration_assignment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.Compute/virtualMachines/{vm_name}", names = "{guest_configuration_assignment_name}")]
 pub fn get_guest_configuration_assignment(args: GetGuestConfigurationAssignmentArgs) -> GetGuestConfigurationAssignmentResult;
 
 #[args]
 pub struct GetGuestConfigurationAssignmentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] vm_name: String,
     #[required] #[address] guest_configuration_assignment_name: String,
 }
 
 /// A `Microsoft.GuestConfiguration/guestConfigurationAssignments`, at API version `2024-04-05`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `name`, `location`.
+/// - Required: `resource_group_name`, `vmss_name`.
+/// - Replaced by a change to: `resource_group_name`, `vmss_name`, `name`, `location`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.guestconfiguration/2024-04-05/guestconfigurationassignments>
 ///
 /// ```no_run
 /// # use azure_native::{guestconfiguration::*, prelude::*}; fn declare(ctx: Context) {
 /// GuestConfigurationAssignmentsVMSS::new(&ctx, "example", GuestConfigurationAssignmentsVMSSArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .vmss_name("..."));
 /// # }
 /// ```
 #[resource(args = GuestConfigurationAssignmentsVMSSArgs, response = GetGuestConfigurationAssignmentsVMSSResult, kind = "Microsoft.GuestConfiguration/guestConfigurationAssignments", version = "2024-04-05",
-    scope = "{scope}", names = "{name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.Compute/virtualMachineScaleSets/{vmss_name}", names = "{name}")]
 pub struct GuestConfigurationAssignmentsVMSS {
     id: Option<String>,
     location: Option<String>,
@@ -71,36 +75,39 @@ pub struct GuestConfigurationAssignmentsVMSS {
 
 #[args]
 pub struct GuestConfigurationAssignmentsVMSSArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] vmss_name: String,
     #[address] name: String,
     #[replaces] location: String,
     properties: GuestConfigurationAssignmentPropertiesArgs,
 }
 
 #[lookup(kind = "Microsoft.GuestConfiguration/guestConfigurationAssignments", version = "2024-04-05",
-    scope = "{scope}", names = "{name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.Compute/virtualMachineScaleSets/{vmss_name}", names = "{name}")]
 pub fn get_guest_configuration_assignments_vmss(args: GetGuestConfigurationAssignmentsVMSSArgs) -> GetGuestConfigurationAssignmentsVMSSResult;
 
 #[args]
 pub struct GetGuestConfigurationAssignmentsVMSSArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] vmss_name: String,
     #[required] #[address] name: String,
 }
 
 /// A `Microsoft.GuestConfiguration/guestConfigurationAssignments`, at API version `2024-04-05`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `guest_configuration_assignment_name`, `location`.
+/// - Required: `resource_group_name`, `vm_name`.
+/// - Replaced by a change to: `resource_group_name`, `vm_name`, `guest_configuration_assignment_name`, `location`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.guestconfiguration/2024-04-05/guestconfigurationassignments>
 ///
 /// ```no_run
 /// # use azure_native::{guestconfiguration::*, prelude::*}; fn declare(ctx: Context) {
 /// GuestConfigurationConnectedVMwarevSphereAssignment::new(&ctx, "example", GuestConfigurationConnectedVMwarevSphereAssignmentArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .vm_name("..."));
 /// # }
 /// ```
 #[resource(args = GuestConfigurationConnectedVMwarevSphereAssignmentArgs, response = GetGuestConfigurationConnectedVMwarevSphereAssignmentResult, kind = "Microsoft.GuestConfiguration/guestConfigurationAssignments", version = "2024-04-05",
-    scope = "{scope}", names = "{guest_configuration_assignment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.ConnectedVMwarevSphere/virtualmachines/{vm_name}", names = "{guest_configuration_assignment_name}")]
 pub struct GuestConfigurationConnectedVMwarevSphereAssignment {
     id: Option<String>,
     location: Option<String>,
@@ -113,36 +120,39 @@ pub struct GuestConfigurationConnectedVMwarevSphereAssignment {
 
 #[args]
 pub struct GuestConfigurationConnectedVMwarevSphereAssignmentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] vm_name: String,
     #[address] guest_configuration_assignment_name: String,
     #[replaces] location: String,
     properties: GuestConfigurationAssignmentPropertiesArgs,
 }
 
 #[lookup(kind = "Microsoft.GuestConfiguration/guestConfigurationAssignments", version = "2024-04-05",
-    scope = "{scope}", names = "{guest_configuration_assignment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.ConnectedVMwarevSphere/virtualmachines/{vm_name}", names = "{guest_configuration_assignment_name}")]
 pub fn get_guest_configuration_connected_v_mwarev_sphere_assignment(args: GetGuestConfigurationConnectedVMwarevSphereAssignmentArgs) -> GetGuestConfigurationConnectedVMwarevSphereAssignmentResult;
 
 #[args]
 pub struct GetGuestConfigurationConnectedVMwarevSphereAssignmentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] vm_name: String,
     #[required] #[address] guest_configuration_assignment_name: String,
 }
 
 /// A `Microsoft.GuestConfiguration/guestConfigurationAssignments`, at API version `2024-04-05`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `guest_configuration_assignment_name`, `location`.
+/// - Required: `resource_group_name`, `machine_name`.
+/// - Replaced by a change to: `resource_group_name`, `machine_name`, `guest_configuration_assignment_name`, `location`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.guestconfiguration/2024-04-05/guestconfigurationassignments>
 ///
 /// ```no_run
 /// # use azure_native::{guestconfiguration::*, prelude::*}; fn declare(ctx: Context) {
 /// GuestConfigurationHCRPAssignment::new(&ctx, "example", GuestConfigurationHCRPAssignmentArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .machine_name("..."));
 /// # }
 /// ```
 #[resource(args = GuestConfigurationHCRPAssignmentArgs, response = GetGuestConfigurationHCRPAssignmentResult, kind = "Microsoft.GuestConfiguration/guestConfigurationAssignments", version = "2024-04-05",
-    scope = "{scope}", names = "{guest_configuration_assignment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.HybridCompute/machines/{machine_name}", names = "{guest_configuration_assignment_name}")]
 pub struct GuestConfigurationHCRPAssignment {
     id: Option<String>,
     location: Option<String>,
@@ -155,19 +165,21 @@ pub struct GuestConfigurationHCRPAssignment {
 
 #[args]
 pub struct GuestConfigurationHCRPAssignmentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] machine_name: String,
     #[address] guest_configuration_assignment_name: String,
     #[replaces] location: String,
     properties: GuestConfigurationAssignmentPropertiesArgs,
 }
 
 #[lookup(kind = "Microsoft.GuestConfiguration/guestConfigurationAssignments", version = "2024-04-05",
-    scope = "{scope}", names = "{guest_configuration_assignment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.HybridCompute/machines/{machine_name}", names = "{guest_configuration_assignment_name}")]
 pub fn get_guest_configuration_hcrp_assignment(args: GetGuestConfigurationHCRPAssignmentArgs) -> GetGuestConfigurationHCRPAssignmentResult;
 
 #[args]
 pub struct GetGuestConfigurationHCRPAssignmentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] machine_name: String,
     #[required] #[address] guest_configuration_assignment_name: String,
 }
 

@@ -55,16 +55,16 @@ pub struct GetBotArgs {
 
 #[action(name = "listSecrets", kind = "Microsoft.HealthBot/healthBots", version = "2025-11-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{bot_name}")]
-pub fn list_bot_secrets2(args: ListBotSecrets2Args) -> ListBotSecrets2Result;
+pub fn list_bot_secrets(args: ListBotSecretsArgs) -> ListBotSecretsResult;
 
 #[args]
-pub struct ListBotSecrets2Args {
+pub struct ListBotSecretsArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] bot_name: String,
 }
 
 #[response]
-pub struct ListBotSecrets2Result {
+pub struct ListBotSecretsResult {
     secrets: Vec<HealthBotKeyResponse>,
 }
 

@@ -296,12 +296,12 @@ pub struct GetSkuArgs {
 }
 
 #[action(name = "listAdminKubeconfig", kind = "Microsoft.HybridContainerService/provisionedClusterInstances", version = "2024-01-01",
-    scope = "{scope}", names = "default")]
+    scope = "{connected_cluster_resource_uri}", names = "default")]
 pub fn list_provisioned_cluster_instance_admin_kubeconfig(args: ListProvisionedClusterInstanceAdminKubeconfigArgs) -> ListProvisionedClusterInstanceAdminKubeconfigResult;
 
 #[args]
 pub struct ListProvisionedClusterInstanceAdminKubeconfigArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] connected_cluster_resource_uri: String,
 }
 
 #[response]
@@ -315,12 +315,12 @@ pub struct ListProvisionedClusterInstanceAdminKubeconfigResult {
 }
 
 #[action(name = "listUserKubeconfig", kind = "Microsoft.HybridContainerService/provisionedClusterInstances", version = "2024-01-01",
-    scope = "{scope}", names = "default")]
+    scope = "{connected_cluster_resource_uri}", names = "default")]
 pub fn list_provisioned_cluster_instance_user_kubeconfig(args: ListProvisionedClusterInstanceUserKubeconfigArgs) -> ListProvisionedClusterInstanceUserKubeconfigResult;
 
 #[args]
 pub struct ListProvisionedClusterInstanceUserKubeconfigArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] connected_cluster_resource_uri: String,
 }
 
 #[response]

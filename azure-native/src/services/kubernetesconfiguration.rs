@@ -5,18 +5,21 @@ use azure_native::declare::*;
 
 /// A `Microsoft.KubernetesConfiguration/extensions`, at API version `2025-03-01`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `extension_name`.
+/// - Required: `resource_group_name`, `cluster_rp`, `cluster_resource_name`, `cluster_name`.
+/// - Replaced by a change to: `resource_group_name`, `cluster_rp`, `cluster_resource_name`, `cluster_name`, `extension_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.kubernetesconfiguration/2025-03-01/extensions>
 ///
 /// ```no_run
 /// # use azure_native::{kubernetesconfiguration::*, prelude::*}; fn declare(ctx: Context) {
 /// Extension::new(&ctx, "example", ExtensionArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .cluster_rp("...")
+///     .cluster_resource_name("...")
+///     .cluster_name("..."));
 /// # }
 /// ```
 #[resource(args = ExtensionArgs, response = GetExtensionResult, kind = "Microsoft.KubernetesConfiguration/extensions", version = "2025-03-01",
-    scope = "{scope}", names = "{extension_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{cluster_rp}/{cluster_resource_name}/{cluster_name}", names = "{extension_name}")]
 pub struct Extension {
     id: Option<String>,
     identity: Option<IdentityResponse>,
@@ -49,7 +52,10 @@ pub struct Extension {
 
 #[args]
 pub struct ExtensionArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] cluster_rp: String,
+    #[required] #[address] cluster_resource_name: String,
+    #[required] #[address] cluster_name: String,
     #[address] extension_name: String,
     identity: IdentityArgs,
     managed_by: String,
@@ -63,35 +69,41 @@ pub struct ExtensionArgs {
     #[properties] extension_type: String,
     #[properties] management_details: ManagementDetailsArgs,
     #[properties] release_train: String,
-    #[properties] #[wire = "scope"] properties_scope: ScopeArgs,
+    #[properties] scope: ScopeArgs,
     #[properties] statuses: Vec<ExtensionStatusArgs>,
     #[properties] version: String,
 }
 
 #[lookup(kind = "Microsoft.KubernetesConfiguration/extensions", version = "2025-03-01",
-    scope = "{scope}", names = "{extension_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{cluster_rp}/{cluster_resource_name}/{cluster_name}", names = "{extension_name}")]
 pub fn get_extension(args: GetExtensionArgs) -> GetExtensionResult;
 
 #[args]
 pub struct GetExtensionArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] cluster_rp: String,
+    #[required] #[address] cluster_resource_name: String,
+    #[required] #[address] cluster_name: String,
     #[required] #[address] extension_name: String,
 }
 
 /// A `Microsoft.KubernetesConfiguration/fluxConfigurations`, at API version `2025-04-01`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `flux_configuration_name`.
+/// - Required: `resource_group_name`, `cluster_rp`, `cluster_resource_name`, `cluster_name`.
+/// - Replaced by a change to: `resource_group_name`, `cluster_rp`, `cluster_resource_name`, `cluster_name`, `flux_configuration_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.kubernetesconfiguration/2025-04-01/fluxconfigurations>
 ///
 /// ```no_run
 /// # use azure_native::{kubernetesconfiguration::*, prelude::*}; fn declare(ctx: Context) {
 /// FluxConfiguration::new(&ctx, "example", FluxConfigurationArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .cluster_rp("...")
+///     .cluster_resource_name("...")
+///     .cluster_name("..."));
 /// # }
 /// ```
 #[resource(args = FluxConfigurationArgs, response = GetFluxConfigurationResult, kind = "Microsoft.KubernetesConfiguration/fluxConfigurations", version = "2025-04-01",
-    scope = "{scope}", names = "{flux_configuration_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{cluster_rp}/{cluster_resource_name}/{cluster_name}", names = "{flux_configuration_name}")]
 pub struct FluxConfiguration {
     id: Option<String>,
     name: Option<String>,
@@ -122,7 +134,10 @@ pub struct FluxConfiguration {
 
 #[args]
 pub struct FluxConfigurationArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] cluster_rp: String,
+    #[required] #[address] cluster_resource_name: String,
+    #[required] #[address] cluster_name: String,
     #[address] flux_configuration_name: String,
     #[properties] azure_blob: AzureBlobDefinitionArgs,
     #[properties] bucket: BucketDefinitionArgs,
@@ -132,19 +147,22 @@ pub struct FluxConfigurationArgs {
     #[properties] namespace: String,
     #[properties] oci_repository: OCIRepositoryDefinitionArgs,
     #[properties] reconciliation_wait_duration: String,
-    #[properties] #[wire = "scope"] properties_scope: ScopeType,
+    #[properties] scope: ScopeType,
     #[properties] source_kind: SourceKindType,
     #[properties] suspend: bool,
     #[properties] wait_for_reconciliation: bool,
 }
 
 #[lookup(kind = "Microsoft.KubernetesConfiguration/fluxConfigurations", version = "2025-04-01",
-    scope = "{scope}", names = "{flux_configuration_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{cluster_rp}/{cluster_resource_name}/{cluster_name}", names = "{flux_configuration_name}")]
 pub fn get_flux_configuration(args: GetFluxConfigurationArgs) -> GetFluxConfigurationResult;
 
 #[args]
 pub struct GetFluxConfigurationArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] cluster_rp: String,
+    #[required] #[address] cluster_resource_name: String,
+    #[required] #[address] cluster_name: String,
     #[required] #[address] flux_configuration_name: String,
 }
 
@@ -194,18 +212,21 @@ pub struct GetPrivateLinkScopeArgs {
 
 /// A `Microsoft.KubernetesConfiguration/sourceControlConfigurations`, at API version `2023-05-01`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `source_control_configuration_name`.
+/// - Required: `resource_group_name`, `cluster_rp`, `cluster_resource_name`, `cluster_name`.
+/// - Replaced by a change to: `resource_group_name`, `cluster_rp`, `cluster_resource_name`, `cluster_name`, `source_control_configuration_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.kubernetesconfiguration/2023-05-01/sourcecontrolconfigurations>
 ///
 /// ```no_run
 /// # use azure_native::{kubernetesconfiguration::*, prelude::*}; fn declare(ctx: Context) {
 /// SourceControlConfiguration::new(&ctx, "example", SourceControlConfigurationArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .cluster_rp("...")
+///     .cluster_resource_name("...")
+///     .cluster_name("..."));
 /// # }
 /// ```
 #[resource(args = SourceControlConfigurationArgs, response = GetSourceControlConfigurationResult, kind = "Microsoft.KubernetesConfiguration/sourceControlConfigurations", version = "2023-05-01",
-    scope = "{scope}", names = "{source_control_configuration_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{cluster_rp}/{cluster_resource_name}/{cluster_name}", names = "{source_control_configuration_name}")]
 pub struct SourceControlConfiguration {
     id: Option<String>,
     name: Option<String>,
@@ -229,7 +250,10 @@ pub struct SourceControlConfiguration {
 
 #[args]
 pub struct SourceControlConfigurationArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] cluster_rp: String,
+    #[required] #[address] cluster_resource_name: String,
+    #[required] #[address] cluster_name: String,
     #[address] source_control_configuration_name: String,
     #[properties] configuration_protected_settings: BTreeMap<String, String>,
     #[properties] enable_helm_operator: bool,
@@ -244,12 +268,15 @@ pub struct SourceControlConfigurationArgs {
 }
 
 #[lookup(kind = "Microsoft.KubernetesConfiguration/sourceControlConfigurations", version = "2023-05-01",
-    scope = "{scope}", names = "{source_control_configuration_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{cluster_rp}/{cluster_resource_name}/{cluster_name}", names = "{source_control_configuration_name}")]
 pub fn get_source_control_configuration(args: GetSourceControlConfigurationArgs) -> GetSourceControlConfigurationResult;
 
 #[args]
 pub struct GetSourceControlConfigurationArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] cluster_rp: String,
+    #[required] #[address] cluster_resource_name: String,
+    #[required] #[address] cluster_name: String,
     #[required] #[address] source_control_configuration_name: String,
 }
 
@@ -301,12 +328,15 @@ pub struct GetPrivateEndpointConnectionArgs {
 }
 
 #[lookup(kind = "Microsoft.KubernetesConfiguration/extensionTypes", version = "2024-11-01-preview",
-    scope = "{scope}", names = "{extension_type_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{cluster_rp}/{cluster_resource_name}/{cluster_name}", names = "{extension_type_name}")]
 pub fn get_extension_type(args: GetExtensionTypeArgs) -> GetExtensionTypeResult;
 
 #[args]
 pub struct GetExtensionTypeArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] cluster_rp: String,
+    #[required] #[address] cluster_resource_name: String,
+    #[required] #[address] cluster_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z][a-zA-Z0-9-_]*$")] extension_type_name: String,
 }
 
@@ -327,12 +357,15 @@ pub struct GetExtensionTypeResult {
 }
 
 #[lookup(kind = "Microsoft.KubernetesConfiguration/extensionTypes/versions", version = "2024-11-01-preview",
-    scope = "{scope}", names = "{extension_type_name}/{version_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{cluster_rp}/{cluster_resource_name}/{cluster_name}", names = "{extension_type_name}/{version_name}")]
 pub fn get_extension_type_version(args: GetExtensionTypeVersionArgs) -> GetExtensionTypeVersionResult;
 
 #[args]
 pub struct GetExtensionTypeVersionArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] cluster_rp: String,
+    #[required] #[address] cluster_resource_name: String,
+    #[required] #[address] cluster_name: String,
     #[required] #[address] extension_type_name: String,
     #[required] #[address] version_name: String,
 }
@@ -350,12 +383,15 @@ pub struct GetExtensionTypeVersionResult {
 }
 
 #[lookup(kind = "Microsoft.KubernetesConfiguration/kubernetesResources", version = "2026-07-01-preview",
-    scope = "{scope}", names = "{kubernetes_resource_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{cluster_rp}/{cluster_resource_name}/{cluster_name}", names = "{kubernetes_resource_name}")]
 pub fn get_kubernetes_resource(args: GetKubernetesResourceArgs) -> GetKubernetesResourceResult;
 
 #[args]
 pub struct GetKubernetesResourceArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] cluster_rp: String,
+    #[required] #[address] cluster_resource_name: String,
+    #[required] #[address] cluster_name: String,
     #[required] #[address] #[limits(pattern = "^[a-z]([a-z0-9._-]{0,126}[a-z0-9])?$")] kubernetes_resource_name: String,
 }
 
@@ -448,12 +484,15 @@ pub struct GetPrivateLinkScopePrivateLinkResourceResult {
 }
 
 #[lookup(kind = "Microsoft.KubernetesConfiguration/upgradeAssessments", version = "2026-06-15-preview",
-    scope = "{scope}", names = "{upgrade_assessment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{cluster_rp}/{cluster_resource_name}/{cluster_name}", names = "{upgrade_assessment_name}")]
 pub fn get_upgrade_assessment(args: GetUpgradeAssessmentArgs) -> GetUpgradeAssessmentResult;
 
 #[args]
 pub struct GetUpgradeAssessmentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] cluster_rp: String,
+    #[required] #[address] cluster_resource_name: String,
+    #[required] #[address] cluster_name: String,
     #[address] #[default = "default"] upgrade_assessment_name: String,
 }
 

@@ -997,6 +997,23 @@ pub struct ListIntegrationAccountSchemaContentCallbackUrlResult {
     value: Option<String>,
 }
 
+#[action(name = "list", kind = "Microsoft.Logic/workflows/accessKeys", version = "2015-02-01-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workflow_name}/{access_key_name}")]
+pub fn list_workflow_access_key_secret_keys(args: ListWorkflowAccessKeySecretKeysArgs) -> ListWorkflowAccessKeySecretKeysResult;
+
+#[args]
+pub struct ListWorkflowAccessKeySecretKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workflow_name: String,
+    #[required] #[address] access_key_name: String,
+}
+
+#[response]
+pub struct ListWorkflowAccessKeySecretKeysResult {
+    primary_secret_key: Option<String>,
+    secondary_secret_key: Option<String>,
+}
+
 #[action(name = "listCallbackUrl", kind = "Microsoft.Logic/workflows", version = "2019-05-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workflow_name}")]
 pub fn list_workflow_callback_url(args: ListWorkflowCallbackUrlArgs) -> ListWorkflowCallbackUrlResult;
@@ -1448,23 +1465,6 @@ pub struct ListWorkflowSwaggerArgs {
 #[response]
 pub struct ListWorkflowSwaggerResult {
     #[rest] value: Option<json::Value>,
-}
-
-#[action(name = "list", kind = "Microsoft.Logic/workflows/accessKeys", version = "2015-02-01-preview",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workflow_name}/{access_key_name}")]
-pub fn list_workflow_access_key_values(args: ListWorkflowAccessKeyValuesArgs) -> ListWorkflowAccessKeyValuesResult;
-
-#[args]
-pub struct ListWorkflowAccessKeyValuesArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] workflow_name: String,
-    #[required] #[address] access_key_name: String,
-}
-
-#[response]
-pub struct ListWorkflowAccessKeyValuesResult {
-    primary_secret_key: Option<String>,
-    secondary_secret_key: Option<String>,
 }
 
 #[action(name = "listCallbackUrl", kind = "Microsoft.Logic/workflows/versions/triggers", version = "2019-05-01",

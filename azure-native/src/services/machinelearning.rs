@@ -158,6 +158,22 @@ pub struct GetWebServiceArgs {
     #[required] #[address] web_service_name: String,
 }
 
+#[action(name = "listWorkspaceKeys", kind = "Microsoft.MachineLearning/workspaces", version = "2019-10-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}")]
+pub fn list_workspace_keys(args: ListWorkspaceKeysArgs) -> ListWorkspaceKeysResult;
+
+#[args]
+pub struct ListWorkspaceKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
+}
+
+#[response]
+pub struct ListWorkspaceKeysResult {
+    primary_token: Option<String>,
+    secondary_token: Option<String>,
+}
+
 #[lookup(kind = "Microsoft.MachineLearning/commitmentPlans/commitmentAssociations", version = "2016-05-01-preview",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{commitment_plan_name}/{commitment_association_name}")]
 pub fn get_commitment_plan_commitment_association(args: GetCommitmentPlanCommitmentAssociationArgs) -> GetCommitmentPlanCommitmentAssociationResult;
@@ -181,22 +197,6 @@ pub struct GetCommitmentPlanCommitmentAssociationResult {
     #[properties] commitment_plan_id: Option<String>,
     #[properties] creation_date: Option<String>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "listWorkspaceKeys", kind = "Microsoft.MachineLearning/workspaces", version = "2019-10-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}")]
-pub fn list_workspace_workspace_keys(args: ListWorkspaceWorkspaceKeysArgs) -> ListWorkspaceWorkspaceKeysResult;
-
-#[args]
-pub struct ListWorkspaceWorkspaceKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] workspace_name: String,
-}
-
-#[response]
-pub struct ListWorkspaceWorkspaceKeysResult {
-    primary_token: Option<String>,
-    secondary_token: Option<String>,
 }
 
 #[args]

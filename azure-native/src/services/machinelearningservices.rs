@@ -328,26 +328,26 @@ pub struct GetCapabilityHostArgs {
     #[required] #[address] name: String,
 }
 
-/// A `Microsoft.MachineLearningServices/workspaces/components`, at API version `2026-05-01`.
+/// A `Microsoft.MachineLearningServices/workspaces/codes`, at API version `2026-05-01`.
 ///
 /// - Required: `resource_group_name`, `workspace_name`, `properties`.
 /// - Replaced by a change to: `resource_group_name`, `workspace_name`, `name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.machinelearningservices/2026-05-01/workspaces/components>
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.machinelearningservices/2026-05-01/workspaces/codes>
 ///
 /// ```no_run
 /// # use azure_native::{machinelearningservices::*, prelude::*}; fn declare(ctx: Context) {
 /// CodeContainer::new(&ctx, "example", CodeContainerArgs::new()
 ///     .resource_group_name("...")
 ///     .workspace_name("...")
-///     .properties(ComponentContainerPropertiesArgs::new()));
+///     .properties(CodeContainerPropertiesArgs::new()));
 /// # }
 /// ```
-#[resource(args = CodeContainerArgs, response = GetCodeContainerResult, kind = "Microsoft.MachineLearningServices/workspaces/components", version = "2026-05-01",
+#[resource(args = CodeContainerArgs, response = GetCodeContainerResult, kind = "Microsoft.MachineLearningServices/workspaces/codes", version = "2026-05-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{name}")]
 pub struct CodeContainer {
     id: Option<String>,
     name: Option<String>,
-    properties: Option<ComponentContainerPropertiesResponse>,
+    properties: Option<CodeContainerPropertiesResponse>,
     system_data: Option<SystemDataResponse>,
     r#type: Option<String>,
     azure_api_version: Option<String>,
@@ -358,10 +358,10 @@ pub struct CodeContainerArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] workspace_name: String,
     #[address] name: String,
-    #[required] properties: ComponentContainerPropertiesArgs,
+    #[required] properties: CodeContainerPropertiesArgs,
 }
 
-#[lookup(kind = "Microsoft.MachineLearningServices/workspaces/components", version = "2026-05-01",
+#[lookup(kind = "Microsoft.MachineLearningServices/workspaces/codes", version = "2026-05-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{name}")]
 pub fn get_code_container(args: GetCodeContainerArgs) -> GetCodeContainerResult;
 
@@ -601,26 +601,26 @@ pub struct GetEnvironmentContainerArgs {
     #[required] #[address] name: String,
 }
 
-/// A `Microsoft.MachineLearningServices/workspaces/featurestoreEntities`, at API version `2026-05-01`.
+/// A `Microsoft.MachineLearningServices/workspaces/featuresets`, at API version `2026-05-01`.
 ///
 /// - Required: `resource_group_name`, `workspace_name`, `properties`.
 /// - Replaced by a change to: `resource_group_name`, `workspace_name`, `name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.machinelearningservices/2026-05-01/workspaces/featurestoreentities>
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.machinelearningservices/2026-05-01/workspaces/featuresets>
 ///
 /// ```no_run
 /// # use azure_native::{machinelearningservices::*, prelude::*}; fn declare(ctx: Context) {
 /// FeaturesetContainerEntity::new(&ctx, "example", FeaturesetContainerEntityArgs::new()
 ///     .resource_group_name("...")
 ///     .workspace_name("...")
-///     .properties(FeaturestoreEntityContainerPropertiesArgs::new()));
+///     .properties(FeaturesetContainerPropertiesArgs::new()));
 /// # }
 /// ```
-#[resource(args = FeaturesetContainerEntityArgs, response = GetFeaturesetContainerEntityResult, kind = "Microsoft.MachineLearningServices/workspaces/featurestoreEntities", version = "2026-05-01",
+#[resource(args = FeaturesetContainerEntityArgs, response = GetFeaturesetContainerEntityResult, kind = "Microsoft.MachineLearningServices/workspaces/featuresets", version = "2026-05-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{name}")]
 pub struct FeaturesetContainerEntity {
     id: Option<String>,
     name: Option<String>,
-    properties: Option<FeaturestoreEntityContainerPropertiesResponse>,
+    properties: Option<FeaturesetContainerPropertiesResponse>,
     system_data: Option<SystemDataResponse>,
     r#type: Option<String>,
     azure_api_version: Option<String>,
@@ -631,10 +631,10 @@ pub struct FeaturesetContainerEntityArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] workspace_name: String,
     #[address] name: String,
-    #[required] properties: FeaturestoreEntityContainerPropertiesArgs,
+    #[required] properties: FeaturesetContainerPropertiesArgs,
 }
 
-#[lookup(kind = "Microsoft.MachineLearningServices/workspaces/featurestoreEntities", version = "2026-05-01",
+#[lookup(kind = "Microsoft.MachineLearningServices/workspaces/featuresets", version = "2026-05-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{name}")]
 pub fn get_featureset_container_entity(args: GetFeaturesetContainerEntityArgs) -> GetFeaturesetContainerEntityResult;
 
@@ -2781,48 +2781,88 @@ pub struct GetConnectionRaiBlocklistItemArgs {
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9_.-]*$")] rai_blocklist_item_name: String,
 }
 
-/// A `Microsoft.MachineLearningServices/workspaces/codes`, at API version `2026-05-01`.
+/// A `Microsoft.MachineLearningServices/workspaces/labelingJobs`, at API version `2024-04-01-preview`.
 ///
-/// - Required: `resource_group_name`, `workspace_name`, `properties`.
-/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `code_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.machinelearningservices/2026-05-01/workspaces/codes>
+/// - Required: `resource_group_name`, `workspace_name`, `job_type`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `id`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.machinelearningservices/2024-04-01-preview/workspaces/labelingjobs>
 ///
 /// ```no_run
 /// # use azure_native::{machinelearningservices::*, prelude::*}; fn declare(ctx: Context) {
-/// WorkspaceCode::new(&ctx, "example", WorkspaceCodeArgs::new()
+/// LabelingJob::new(&ctx, "example", LabelingJobArgs::new()
 ///     .resource_group_name("...")
 ///     .workspace_name("...")
-///     .properties(CodeContainerPropertiesArgs::new()));
+///     .job_type(LabelingJobJobType::AutoMl));
 /// # }
 /// ```
-#[resource(args = WorkspaceCodeArgs, response = GetWorkspaceCodeResult, kind = "Microsoft.MachineLearningServices/workspaces/codes", version = "2026-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{code_name}")]
-pub struct WorkspaceCode {
+#[resource(args = LabelingJobArgs, response = GetLabelingJobResult, kind = "Microsoft.MachineLearningServices/workspaces/labelingJobs", version = "2024-04-01-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{id}")]
+pub struct LabelingJob {
     id: Option<String>,
     name: Option<String>,
-    properties: Option<CodeContainerPropertiesResponse>,
     system_data: Option<SystemDataResponse>,
     r#type: Option<String>,
+    #[properties] component_id: Option<String>,
+    #[properties] compute_id: Option<String>,
+    #[properties] created_date_time: Option<String>,
+    #[properties] data_configuration: Option<LabelingDataConfigurationResponse>,
+    #[properties] description: Option<String>,
+    #[properties] display_name: Option<String>,
+    #[properties] experiment_name: Option<String>,
+    #[properties] identity: Option<IdentityConfigurationResponse>,
+    #[properties] is_archived: Option<bool>,
+    #[properties] job_instructions: Option<LabelingJobInstructionsResponse>,
+    #[properties] job_type: Option<String>,
+    #[properties] label_categories: BTreeMap<String, LabelCategoryResponse>,
+    #[properties] labeling_job_media_properties: Option<LabelingJobMediaPropertiesResponse>,
+    #[properties] ml_assist_configuration: Option<MLAssistConfigurationResponse>,
+    #[properties] notification_setting: Option<NotificationSettingResponse>,
+    #[properties] progress_metrics: Option<ProgressMetricsResponse>,
+    #[properties] project_id: Option<String>,
+    #[properties] properties: BTreeMap<String, String>,
+    #[properties] provisioning_state: Option<String>,
+    #[properties] secrets_configuration: BTreeMap<String, SecretConfigurationResponse>,
+    #[properties] services: BTreeMap<String, JobServiceResponse>,
+    #[properties] status: Option<String>,
+    #[properties] status_messages: Vec<StatusMessageResponse>,
+    #[properties] tags: BTreeMap<String, String>,
     azure_api_version: Option<String>,
 }
 
-#[args]
-pub struct WorkspaceCodeArgs {
+#[args(envelope)]
+pub struct LabelingJobArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] workspace_name: String,
-    #[address] code_name: String,
-    #[required] properties: CodeContainerPropertiesArgs,
+    #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9\\-_]{0,254}$")] id: String,
+    #[properties] component_id: String,
+    #[properties] compute_id: String,
+    #[properties] data_configuration: LabelingDataConfigurationArgs,
+    #[properties] description: String,
+    #[properties] display_name: String,
+    #[properties] experiment_name: String,
+    #[properties] identity: IdentityConfigurationArgs,
+    #[properties] is_archived: bool,
+    #[properties] job_instructions: LabelingJobInstructionsArgs,
+    #[required] #[properties] job_type: LabelingJobJobType,
+    #[properties] label_categories: BTreeMap<String, LabelCategoryArgs>,
+    #[properties] labeling_job_media_properties: LabelingJobMediaPropertiesArgs,
+    #[properties] ml_assist_configuration: MLAssistConfigurationArgs,
+    #[properties] notification_setting: NotificationSettingArgs,
+    #[properties] properties: BTreeMap<String, String>,
+    #[properties] secrets_configuration: BTreeMap<String, SecretConfigurationArgs>,
+    #[properties] services: BTreeMap<String, JobServiceArgs>,
+    #[properties] tags: BTreeMap<String, String>,
 }
 
-#[lookup(kind = "Microsoft.MachineLearningServices/workspaces/codes", version = "2026-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{code_name}")]
-pub fn get_workspace_code(args: GetWorkspaceCodeArgs) -> GetWorkspaceCodeResult;
+#[lookup(kind = "Microsoft.MachineLearningServices/workspaces/labelingJobs", version = "2024-04-01-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{id}")]
+pub fn get_labeling_job(args: GetLabelingJobArgs) -> GetLabelingJobResult;
 
 #[args]
-pub struct GetWorkspaceCodeArgs {
+pub struct GetLabelingJobArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] workspace_name: String,
-    #[required] #[address] code_name: String,
+    #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9\\-_]{0,254}$")] id: String,
 }
 
 /// A `Microsoft.MachineLearningServices/workspaces/endpoints`, at API version `2026-05-15-preview`.
@@ -2867,95 +2907,6 @@ pub struct GetWorkspaceEndpointArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] workspace_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9_.-]{2,32}$")] endpoint_name: String,
-}
-
-/// A `Microsoft.MachineLearningServices/workspaces/featuresets`, at API version `2026-05-01`.
-///
-/// - Required: `resource_group_name`, `workspace_name`, `properties`.
-/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `featureset_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.machinelearningservices/2026-05-01/workspaces/featuresets>
-///
-/// ```no_run
-/// # use azure_native::{machinelearningservices::*, prelude::*}; fn declare(ctx: Context) {
-/// WorkspaceFeatureset::new(&ctx, "example", WorkspaceFeaturesetArgs::new()
-///     .resource_group_name("...")
-///     .workspace_name("...")
-///     .properties(FeaturesetContainerPropertiesArgs::new()));
-/// # }
-/// ```
-#[resource(args = WorkspaceFeaturesetArgs, response = GetWorkspaceFeaturesetResult, kind = "Microsoft.MachineLearningServices/workspaces/featuresets", version = "2026-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{featureset_name}")]
-pub struct WorkspaceFeatureset {
-    id: Option<String>,
-    name: Option<String>,
-    properties: Option<FeaturesetContainerPropertiesResponse>,
-    system_data: Option<SystemDataResponse>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WorkspaceFeaturesetArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] workspace_name: String,
-    #[address] featureset_name: String,
-    #[required] properties: FeaturesetContainerPropertiesArgs,
-}
-
-#[lookup(kind = "Microsoft.MachineLearningServices/workspaces/featuresets", version = "2026-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{featureset_name}")]
-pub fn get_workspace_featureset(args: GetWorkspaceFeaturesetArgs) -> GetWorkspaceFeaturesetResult;
-
-#[args]
-pub struct GetWorkspaceFeaturesetArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] workspace_name: String,
-    #[required] #[address] featureset_name: String,
-}
-
-/// A `Microsoft.MachineLearningServices/workspaces/labelingJobs`, at API version `2024-04-01-preview`.
-///
-/// - Required: `resource_group_name`, `workspace_name`, `properties`.
-/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `labeling_job_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.machinelearningservices/2024-04-01-preview/workspaces/labelingjobs>
-///
-/// ```no_run
-/// # use azure_native::{machinelearningservices::*, prelude::*}; fn declare(ctx: Context) {
-/// WorkspaceLabelingJob::new(&ctx, "example", WorkspaceLabelingJobArgs::new()
-///     .resource_group_name("...")
-///     .workspace_name("...")
-///     .properties(LabelingJobPropertiesArgs::new()
-///         .job_type(LabelingJobPropertiesJobType::AutoMl)));
-/// # }
-/// ```
-#[resource(args = WorkspaceLabelingJobArgs, response = GetWorkspaceLabelingJobResult, kind = "Microsoft.MachineLearningServices/workspaces/labelingJobs", version = "2024-04-01-preview",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{labeling_job_name}")]
-pub struct WorkspaceLabelingJob {
-    id: Option<String>,
-    name: Option<String>,
-    properties: Option<LabelingJobPropertiesResponse>,
-    system_data: Option<SystemDataResponse>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WorkspaceLabelingJobArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] workspace_name: String,
-    #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9\\-_]{0,254}$")] labeling_job_name: String,
-    #[required] properties: LabelingJobPropertiesArgs,
-}
-
-#[lookup(kind = "Microsoft.MachineLearningServices/workspaces/labelingJobs", version = "2024-04-01-preview",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{labeling_job_name}")]
-pub fn get_workspace_labeling_job(args: GetWorkspaceLabelingJobArgs) -> GetWorkspaceLabelingJobResult;
-
-#[args]
-pub struct GetWorkspaceLabelingJobArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] workspace_name: String,
-    #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9\\-_]{0,254}$")] labeling_job_name: String,
 }
 
 /// A `Microsoft.MachineLearningServices/workspaces/managedNetworks`, at API version `2026-05-15-preview`.
@@ -3135,6 +3086,22 @@ pub struct GetAKSServiceCreateRequestArgs {
     #[required] #[address] service_name: String,
 }
 
+#[action(name = "getAllowedVmSizesForResize", kind = "Microsoft.MachineLearningServices/workspaces/computes", version = "2026-05-15-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{compute_name}")]
+pub fn get_compute_allowed_resize_sizes(args: GetComputeAllowedResizeSizesArgs) -> GetComputeAllowedResizeSizesResult;
+
+#[args]
+pub struct GetComputeAllowedResizeSizesArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
+    #[required] #[address] compute_name: String,
+}
+
+#[response]
+pub struct GetComputeAllowedResizeSizesResult {
+    value: Vec<VirtualMachineSizeResponse>,
+}
+
 #[action(name = "getFeature", kind = "Microsoft.MachineLearningServices/workspaces/featuresets/versions", version = "2023-02-01-preview",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{name}/{version}")]
 pub fn get_featureset_version_feature(args: GetFeaturesetVersionFeatureArgs) -> GetFeaturesetVersionFeatureResult;
@@ -3154,6 +3121,25 @@ pub struct GetFeaturesetVersionFeatureResult {
     description: Option<String>,
     feature_name: Option<String>,
     tags: BTreeMap<String, String>,
+}
+
+#[action(name = "getStatus", kind = "Microsoft.MachineLearningServices/workspaces/inferencePools/groups", version = "2026-05-15-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{pool_name}/{group_name}")]
+pub fn get_inference_group_delta_models_status_async(args: GetInferenceGroupDeltaModelsStatusAsyncArgs) -> GetInferenceGroupDeltaModelsStatusAsyncResult;
+
+#[args]
+pub struct GetInferenceGroupDeltaModelsStatusAsyncArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
+    #[required] #[address] pool_name: String,
+    #[required] #[address] group_name: String,
+}
+
+#[response]
+pub struct GetInferenceGroupDeltaModelsStatusAsyncResult {
+    actual_capacity_info: Option<ActualCapacityInfoResponse>,
+    endpoint_count: Option<f64>,
+    requested_capacity: Option<f64>,
 }
 
 #[action(name = "getStatus", kind = "Microsoft.MachineLearningServices/workspaces/inferencePools/groups", version = "2026-05-15-preview",
@@ -3211,6 +3197,25 @@ pub struct GetOnlineDeploymentLogsArgs {
 #[response]
 pub struct GetOnlineDeploymentLogsResult {
     content: Option<String>,
+}
+
+#[action(name = "token", kind = "Microsoft.MachineLearningServices/workspaces/onlineEndpoints", version = "2026-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{endpoint_name}")]
+pub fn get_online_endpoint_token(args: GetOnlineEndpointTokenArgs) -> GetOnlineEndpointTokenResult;
+
+#[args]
+pub struct GetOnlineEndpointTokenArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
+    #[required] #[address] endpoint_name: String,
+}
+
+#[response]
+pub struct GetOnlineEndpointTokenResult {
+    #[secret] access_token: Option<String>,
+    expiry_time_utc: Option<f64>,
+    refresh_after_time_utc: Option<f64>,
+    token_type: Option<String>,
 }
 
 #[action(name = "getStatus", kind = "Microsoft.MachineLearningServices/workspaces/serverlessEndpoints", version = "2024-04-01-preview",
@@ -3284,6 +3289,22 @@ pub struct ListComputeNodesResult {
     nodes: Vec<AmlComputeNodeInformationResponse>,
 }
 
+#[action(name = "listConnectionModels", kind = "Microsoft.MachineLearningServices/workspaces", version = "2026-05-15-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}")]
+pub fn list_connection_all_models(args: ListConnectionAllModelsArgs) -> ListConnectionAllModelsResult;
+
+#[args]
+pub struct ListConnectionAllModelsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
+}
+
+#[response]
+pub struct ListConnectionAllModelsResult {
+    next_link: Option<String>,
+    value: Vec<EndpointModelPropertiesResponse>,
+}
+
 #[action(name = "listSecrets", kind = "Microsoft.MachineLearningServices/workspaces/datastores", version = "2026-05-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{name}")]
 pub fn list_datastore_secrets(args: ListDatastoreSecretsArgs) -> ListDatastoreSecretsResult;
@@ -3320,6 +3341,42 @@ pub struct ListEndpointKeysArgs {
 #[response]
 pub struct ListEndpointKeysResult {
     keys: Option<AccountApiKeysResponse>,
+}
+
+#[action(name = "listFeatures", kind = "Microsoft.MachineLearningServices/workspaces/featuresets/versions", version = "2023-02-01-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{name}/{version}")]
+pub fn list_featureset_version_features(args: ListFeaturesetVersionFeaturesArgs) -> ListFeaturesetVersionFeaturesResult;
+
+#[args]
+pub struct ListFeaturesetVersionFeaturesArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] version: String,
+}
+
+#[response]
+pub struct ListFeaturesetVersionFeaturesResult {
+    next_link: Option<String>,
+    value: Vec<FeatureResponse>,
+}
+
+#[action(name = "listMaterializationJobs", kind = "Microsoft.MachineLearningServices/workspaces/featuresets/versions", version = "2023-06-01-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{name}/{version}")]
+pub fn list_featureset_version_materialization_jobs(args: ListFeaturesetVersionMaterializationJobsArgs) -> ListFeaturesetVersionMaterializationJobsResult;
+
+#[args]
+pub struct ListFeaturesetVersionMaterializationJobsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] version: String,
+}
+
+#[response]
+pub struct ListFeaturesetVersionMaterializationJobsResult {
+    next_link: Option<String>,
+    value: Vec<FeaturesetJobResponse>,
 }
 
 #[action(name = "listKeys", kind = "Microsoft.MachineLearningServices/workspaces/onlineEndpoints", version = "2026-05-01",
@@ -3449,14 +3506,14 @@ pub struct ListWorkspaceStorageAccountKeysResult {
 }
 
 #[lookup(kind = "Microsoft.MachineLearningServices/workspaces/featuresets/versions/features", version = "2026-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{featureset_name}/{version}/{feature_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{name}/{version}/{feature_name}")]
 pub fn get_featureset_version_feature2(args: GetFeaturesetVersionFeature2Args) -> GetFeaturesetVersionFeature2Result;
 
 #[args]
 pub struct GetFeaturesetVersionFeature2Args {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] workspace_name: String,
-    #[required] #[address] featureset_name: String,
+    #[required] #[address] name: String,
     #[required] #[address] version: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9\\-_]{0,254}$")] feature_name: String,
 }
@@ -3469,74 +3526,6 @@ pub struct GetFeaturesetVersionFeature2Result {
     system_data: Option<SystemDataResponse>,
     r#type: Option<String>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "listConnectionModels", kind = "Microsoft.MachineLearningServices/workspaces", version = "2026-05-15-preview",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}")]
-pub fn list_workspace_connection_models(args: ListWorkspaceConnectionModelsArgs) -> ListWorkspaceConnectionModelsResult;
-
-#[args]
-pub struct ListWorkspaceConnectionModelsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] workspace_name: String,
-}
-
-#[response]
-pub struct ListWorkspaceConnectionModelsResult {
-    next_link: Option<String>,
-    value: Vec<EndpointModelPropertiesResponse>,
-}
-
-#[action(name = "getAllowedVmSizesForResize", kind = "Microsoft.MachineLearningServices/workspaces/computes", version = "2026-05-15-preview",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{compute_name}")]
-pub fn get_compute_allowed_vm_sizes_for_resize(args: GetComputeAllowedVmSizesForResizeArgs) -> GetComputeAllowedVmSizesForResizeResult;
-
-#[args]
-pub struct GetComputeAllowedVmSizesForResizeArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] workspace_name: String,
-    #[required] #[address] compute_name: String,
-}
-
-#[response]
-pub struct GetComputeAllowedVmSizesForResizeResult {
-    value: Vec<VirtualMachineSizeResponse>,
-}
-
-#[action(name = "listFeatures", kind = "Microsoft.MachineLearningServices/workspaces/featuresets/versions", version = "2023-02-01-preview",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{name}/{version}")]
-pub fn list_featureset_version_features2(args: ListFeaturesetVersionFeatures2Args) -> ListFeaturesetVersionFeatures2Result;
-
-#[args]
-pub struct ListFeaturesetVersionFeatures2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] workspace_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] version: String,
-}
-
-#[response]
-pub struct ListFeaturesetVersionFeatures2Result {
-    next_link: Option<String>,
-    value: Vec<FeatureResponse>,
-}
-
-#[action(name = "listMaterializationJobs", kind = "Microsoft.MachineLearningServices/workspaces/featuresets/versions", version = "2023-06-01-preview",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{name}/{version}")]
-pub fn list_featureset_version_materialization_jobs2(args: ListFeaturesetVersionMaterializationJobs2Args) -> ListFeaturesetVersionMaterializationJobs2Result;
-
-#[args]
-pub struct ListFeaturesetVersionMaterializationJobs2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] workspace_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] version: String,
-}
-
-#[response]
-pub struct ListFeaturesetVersionMaterializationJobs2Result {
-    next_link: Option<String>,
-    value: Vec<FeaturesetJobResponse>,
 }
 
 #[args(variant_of(WorkspaceConnectionPropertiesV2Args))]
@@ -8073,6 +8062,17 @@ pub struct LabelingJobInstructionsResponse {
     uri: Option<String>,
 }
 
+#[enumeration(open)]
+pub enum LabelingJobJobType {
+    #[wire = "AutoML"] AutoMl,
+    Command,
+    Labeling,
+    Sweep,
+    Pipeline,
+    Spark,
+    FineTuning,
+}
+
 #[args_union(tag = "mediaType")]
 pub enum LabelingJobMediaPropertiesArgs {
     Image(LabelingJobImagePropertiesArgs),
@@ -8083,67 +8083,6 @@ pub enum LabelingJobMediaPropertiesArgs {
 pub enum LabelingJobMediaPropertiesResponse {
     Image(LabelingJobImagePropertiesResponse),
     Text(LabelingJobTextPropertiesResponse),
-}
-
-#[args]
-pub struct LabelingJobPropertiesArgs {
-    component_id: String,
-    compute_id: String,
-    data_configuration: LabelingDataConfigurationArgs,
-    description: String,
-    display_name: String,
-    experiment_name: String,
-    identity: IdentityConfigurationArgs,
-    is_archived: bool,
-    job_instructions: LabelingJobInstructionsArgs,
-    #[required] job_type: LabelingJobPropertiesJobType,
-    label_categories: BTreeMap<String, LabelCategoryArgs>,
-    labeling_job_media_properties: LabelingJobMediaPropertiesArgs,
-    ml_assist_configuration: MLAssistConfigurationArgs,
-    notification_setting: NotificationSettingArgs,
-    properties: BTreeMap<String, String>,
-    secrets_configuration: BTreeMap<String, SecretConfigurationArgs>,
-    services: BTreeMap<String, JobServiceArgs>,
-    tags: BTreeMap<String, String>,
-}
-
-#[enumeration(open)]
-pub enum LabelingJobPropertiesJobType {
-    #[wire = "AutoML"] AutoMl,
-    Command,
-    Labeling,
-    Sweep,
-    Pipeline,
-    Spark,
-    FineTuning,
-}
-
-#[response]
-pub struct LabelingJobPropertiesResponse {
-    component_id: Option<String>,
-    compute_id: Option<String>,
-    created_date_time: Option<String>,
-    data_configuration: Option<LabelingDataConfigurationResponse>,
-    description: Option<String>,
-    display_name: Option<String>,
-    experiment_name: Option<String>,
-    identity: Option<IdentityConfigurationResponse>,
-    is_archived: Option<bool>,
-    job_instructions: Option<LabelingJobInstructionsResponse>,
-    job_type: Option<String>,
-    label_categories: BTreeMap<String, LabelCategoryResponse>,
-    labeling_job_media_properties: Option<LabelingJobMediaPropertiesResponse>,
-    ml_assist_configuration: Option<MLAssistConfigurationResponse>,
-    notification_setting: Option<NotificationSettingResponse>,
-    progress_metrics: Option<ProgressMetricsResponse>,
-    project_id: Option<String>,
-    properties: BTreeMap<String, String>,
-    provisioning_state: Option<String>,
-    secrets_configuration: BTreeMap<String, SecretConfigurationResponse>,
-    services: BTreeMap<String, JobServiceResponse>,
-    status: Option<String>,
-    status_messages: Vec<StatusMessageResponse>,
-    tags: BTreeMap<String, String>,
 }
 
 #[args(variant_of(LabelingJobMediaPropertiesArgs))]
@@ -12192,10 +12131,8 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <RegistryEnvironmentVersion as Typed>::schema,
         <RegistryModelVersion as Typed>::schema,
         <ConnectionRaiBlocklistItem as Typed>::schema,
-        <WorkspaceCode as Typed>::schema,
+        <LabelingJob as Typed>::schema,
         <WorkspaceEndpoint as Typed>::schema,
-        <WorkspaceFeatureset as Typed>::schema,
-        <WorkspaceLabelingJob as Typed>::schema,
         <WorkspaceManagedNetwork as Typed>::schema,
         <ACIServiceCreateRequest as Typed>::schema,
         <AKSServiceCreateRequest as Typed>::schema,

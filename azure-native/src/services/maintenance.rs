@@ -5,18 +5,21 @@ use azure_native::declare::*;
 
 /// A `Microsoft.Maintenance/configurationAssignments`, at API version `2023-04-01`.
 ///
-/// - Required: `resource_group_name`.
-/// - Replaced by a change to: `resource_group_name`, `configuration_assignment_name`, `location`.
+/// - Required: `resource_group_name`, `provider_name`, `resource_type`, `resource_name`.
+/// - Replaced by a change to: `resource_group_name`, `provider_name`, `resource_type`, `resource_name`, `configuration_assignment_name`, `location`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.maintenance/2023-04-01/configurationassignments>
 ///
 /// ```no_run
 /// # use azure_native::{maintenance::*, prelude::*}; fn declare(ctx: Context) {
 /// ConfigurationAssignment::new(&ctx, "example", ConfigurationAssignmentArgs::new()
-///     .resource_group_name("..."));
+///     .resource_group_name("...")
+///     .provider_name("...")
+///     .resource_type("...")
+///     .resource_name("..."));
 /// # }
 /// ```
 #[resource(args = ConfigurationAssignmentArgs, response = GetConfigurationAssignmentResult, kind = "Microsoft.Maintenance/configurationAssignments", version = "2023-04-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{configuration_assignment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{provider_name}/{resource_type}/{resource_name}", names = "{configuration_assignment_name}")]
 pub struct ConfigurationAssignment {
     id: Option<String>,
     location: Option<String>,
@@ -32,6 +35,9 @@ pub struct ConfigurationAssignment {
 #[args]
 pub struct ConfigurationAssignmentArgs {
     #[required] #[address] resource_group_name: String,
+    #[required] #[address] provider_name: String,
+    #[required] #[address] resource_type: String,
+    #[required] #[address] resource_name: String,
     #[address] configuration_assignment_name: String,
     #[replaces] location: String,
     #[properties] filter: ConfigurationAssignmentFilterPropertiesArgs,
@@ -40,29 +46,37 @@ pub struct ConfigurationAssignmentArgs {
 }
 
 #[lookup(kind = "Microsoft.Maintenance/configurationAssignments", version = "2023-04-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{configuration_assignment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{provider_name}/{resource_type}/{resource_name}", names = "{configuration_assignment_name}")]
 pub fn get_configuration_assignment(args: GetConfigurationAssignmentArgs) -> GetConfigurationAssignmentResult;
 
 #[args]
 pub struct GetConfigurationAssignmentArgs {
     #[required] #[address] resource_group_name: String,
+    #[required] #[address] provider_name: String,
+    #[required] #[address] resource_type: String,
+    #[required] #[address] resource_name: String,
     #[required] #[address] configuration_assignment_name: String,
 }
 
 /// A `Microsoft.Maintenance/configurationAssignments`, at API version `2023-04-01`.
 ///
-/// - Required: `resource_group_name`.
-/// - Replaced by a change to: `resource_group_name`, `configuration_assignment_name`, `location`.
+/// - Required: `resource_group_name`, `provider_name`, `resource_parent_type`, `resource_parent_name`, `resource_type`, `resource_name`.
+/// - Replaced by a change to: `resource_group_name`, `provider_name`, `resource_parent_type`, `resource_parent_name`, `resource_type`, `resource_name`, `configuration_assignment_name`, `location`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.maintenance/2023-04-01/configurationassignments>
 ///
 /// ```no_run
 /// # use azure_native::{maintenance::*, prelude::*}; fn declare(ctx: Context) {
 /// ConfigurationAssignmentParent::new(&ctx, "example", ConfigurationAssignmentParentArgs::new()
-///     .resource_group_name("..."));
+///     .resource_group_name("...")
+///     .provider_name("...")
+///     .resource_parent_type("...")
+///     .resource_parent_name("...")
+///     .resource_type("...")
+///     .resource_name("..."));
 /// # }
 /// ```
 #[resource(args = ConfigurationAssignmentParentArgs, response = GetConfigurationAssignmentParentResult, kind = "Microsoft.Maintenance/configurationAssignments", version = "2023-04-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{configuration_assignment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{provider_name}/{resource_parent_type}/{resource_parent_name}/{resource_type}/{resource_name}", names = "{configuration_assignment_name}")]
 pub struct ConfigurationAssignmentParent {
     id: Option<String>,
     location: Option<String>,
@@ -78,6 +92,11 @@ pub struct ConfigurationAssignmentParent {
 #[args]
 pub struct ConfigurationAssignmentParentArgs {
     #[required] #[address] resource_group_name: String,
+    #[required] #[address] provider_name: String,
+    #[required] #[address] resource_parent_type: String,
+    #[required] #[address] resource_parent_name: String,
+    #[required] #[address] resource_type: String,
+    #[required] #[address] resource_name: String,
     #[address] configuration_assignment_name: String,
     #[replaces] location: String,
     #[properties] filter: ConfigurationAssignmentFilterPropertiesArgs,
@@ -86,12 +105,17 @@ pub struct ConfigurationAssignmentParentArgs {
 }
 
 #[lookup(kind = "Microsoft.Maintenance/configurationAssignments", version = "2023-04-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{configuration_assignment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{provider_name}/{resource_parent_type}/{resource_parent_name}/{resource_type}/{resource_name}", names = "{configuration_assignment_name}")]
 pub fn get_configuration_assignment_parent(args: GetConfigurationAssignmentParentArgs) -> GetConfigurationAssignmentParentResult;
 
 #[args]
 pub struct GetConfigurationAssignmentParentArgs {
     #[required] #[address] resource_group_name: String,
+    #[required] #[address] provider_name: String,
+    #[required] #[address] resource_parent_type: String,
+    #[required] #[address] resource_parent_name: String,
+    #[required] #[address] resource_type: String,
+    #[required] #[address] resource_name: String,
     #[required] #[address] configuration_assignment_name: String,
 }
 

@@ -128,18 +128,19 @@ pub struct GetHierarchySettingArgs {
 
 /// A `Microsoft.Management/managementGroups/subscriptions`, at API version `2023-04-01`.
 ///
-/// - Required: `group_id`.
-/// - Replaced by a change to: `group_id`, `subscription_name`.
+/// - Required: `group_id`, `subscription_id`.
+/// - Replaced by a change to: `group_id`, `subscription_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.management/2023-04-01/managementgroups/subscriptions>
 ///
 /// ```no_run
 /// # use azure_native::{management::*, prelude::*}; fn declare(ctx: Context) {
 /// ManagementGroupSubscription::new(&ctx, "example", ManagementGroupSubscriptionArgs::new()
-///     .group_id("..."));
+///     .group_id("...")
+///     .subscription_id("..."));
 /// # }
 /// ```
 #[resource(args = ManagementGroupSubscriptionArgs, response = GetManagementGroupSubscriptionResult, kind = "Microsoft.Management/managementGroups/subscriptions", version = "2023-04-01",
-    scope = "", names = "{group_id}/{subscription_name}")]
+    scope = "", names = "{group_id}/{subscription_id}")]
 pub struct ManagementGroupSubscription {
     id: Option<String>,
     name: Option<String>,
@@ -155,17 +156,17 @@ pub struct ManagementGroupSubscription {
 #[args]
 pub struct ManagementGroupSubscriptionArgs {
     #[required] #[address] group_id: String,
-    #[address] subscription_name: String,
+    #[required] #[address] subscription_id: String,
 }
 
 #[lookup(kind = "Microsoft.Management/managementGroups/subscriptions", version = "2023-04-01",
-    scope = "", names = "{group_id}/{subscription_name}")]
+    scope = "", names = "{group_id}/{subscription_id}")]
 pub fn get_management_group_subscription(args: GetManagementGroupSubscriptionArgs) -> GetManagementGroupSubscriptionResult;
 
 #[args]
 pub struct GetManagementGroupSubscriptionArgs {
     #[required] #[address] group_id: String,
-    #[required] #[address] subscription_name: String,
+    #[required] #[address] subscription_id: String,
 }
 
 #[action(name = "listAncestors", kind = "Microsoft.Management/serviceGroups", version = "2024-02-01-preview",

@@ -801,18 +801,18 @@ pub struct GetScheduledQueryRuleArgs {
 
 /// A `Microsoft.Monitor/slis`, at API version `2025-03-01-preview`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `sli_name`.
+/// - Required: `service_group_name`.
+/// - Replaced by a change to: `service_group_name`, `sli_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.monitor/2025-03-01-preview/slis>
 ///
 /// ```no_run
 /// # use azure_native::{monitor::*, prelude::*}; fn declare(ctx: Context) {
 /// Sli::new(&ctx, "example", SliArgs::new()
-///     .scope("..."));
+///     .service_group_name("..."));
 /// # }
 /// ```
 #[resource(args = SliArgs, response = GetSliResult, kind = "Microsoft.Monitor/slis", version = "2025-03-01-preview",
-    scope = "{scope}", names = "{sli_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{sli_name}")]
 pub struct Sli {
     id: Option<String>,
     identity: Option<ManagedServiceIdentityResponse>,
@@ -825,19 +825,19 @@ pub struct Sli {
 
 #[args]
 pub struct SliArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9_()~-]{2,63}$")] sli_name: String,
     identity: ManagedServiceIdentityArgs,
     properties: SliResourceArgs,
 }
 
 #[lookup(kind = "Microsoft.Monitor/slis", version = "2025-03-01-preview",
-    scope = "{scope}", names = "{sli_name}")]
+    scope = "/providers/Microsoft.Management/serviceGroups/{service_group_name}", names = "{sli_name}")]
 pub fn get_sli(args: GetSliArgs) -> GetSliResult;
 
 #[args]
 pub struct GetSliArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] service_group_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9_()~-]{2,63}$")] sli_name: String,
 }
 

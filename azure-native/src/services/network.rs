@@ -800,54 +800,43 @@ pub struct GetFirewallPolicyArgs {
     #[required] #[address] firewall_policy_name: String,
 }
 
-/// A `Microsoft.Network/firewallPolicies`, at API version `2025-09-01`.
+/// A `Microsoft.Network/firewallPolicies/firewallPolicyDrafts`, at API version `2025-09-01`.
 ///
-/// - Required: `resource_group_name`.
+/// - Required: `resource_group_name`, `firewall_policy_name`.
 /// - Replaced by a change to: `resource_group_name`, `firewall_policy_name`, `location`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.network/2025-09-01/firewallpolicies>
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.network/2025-09-01/firewallpolicies/firewallpolicydrafts>
 ///
 /// ```no_run
 /// # use azure_native::{network::*, prelude::*}; fn declare(ctx: Context) {
 /// FirewallPolicyDraft::new(&ctx, "example", FirewallPolicyDraftArgs::new()
-///     .resource_group_name("..."));
+///     .resource_group_name("...")
+///     .firewall_policy_name("..."));
 /// # }
 /// ```
-#[resource(args = FirewallPolicyDraftArgs, response = GetFirewallPolicyDraftResult, kind = "Microsoft.Network/firewallPolicies", version = "2025-09-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{firewall_policy_name}")]
+#[resource(args = FirewallPolicyDraftArgs, response = GetFirewallPolicyDraftResult, kind = "Microsoft.Network/firewallPolicies/firewallPolicyDrafts", version = "2025-09-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{firewall_policy_name}/default")]
 pub struct FirewallPolicyDraft {
-    etag: Option<String>,
     id: Option<String>,
-    identity: Option<ManagedServiceIdentityResponse>,
     location: Option<String>,
     name: Option<String>,
     tags: BTreeMap<String, String>,
     r#type: Option<String>,
-    #[properties] afc_managed: Option<bool>,
     #[properties] base_policy: Option<SubResourceResponse>,
-    #[properties] child_policies: Vec<SubResourceResponse>,
     #[properties] dns_settings: Option<DnsSettingsResponse>,
     #[properties] explicit_proxy: Option<ExplicitProxyResponse>,
-    #[properties] firewalls: Vec<SubResourceResponse>,
     #[properties] insights: Option<FirewallPolicyInsightsResponse>,
     #[properties] intrusion_detection: Option<FirewallPolicyIntrusionDetectionResponse>,
-    #[properties] kube_selector_groups: Vec<SubResourceResponse>,
-    #[properties] provisioning_state: Option<String>,
-    #[properties] rule_collection_groups: Vec<SubResourceResponse>,
-    #[properties] size: Option<String>,
-    #[properties] sku: Option<FirewallPolicySkuResponse>,
     #[properties] snat: Option<FirewallPolicySNATResponse>,
     #[properties] sql: Option<FirewallPolicySQLResponse>,
     #[properties] threat_intel_mode: Option<String>,
     #[properties] threat_intel_whitelist: Option<FirewallPolicyThreatIntelWhitelistResponse>,
-    #[properties] transport_security: Option<FirewallPolicyTransportSecurityResponse>,
     azure_api_version: Option<String>,
 }
 
 #[args]
 pub struct FirewallPolicyDraftArgs {
     #[required] #[address] resource_group_name: String,
-    #[address] firewall_policy_name: String,
-    identity: ManagedServiceIdentityArgs,
+    #[required] #[address] firewall_policy_name: String,
     #[replaces] location: String,
     tags: BTreeMap<String, String>,
     #[properties] base_policy: SubResourceArgs,
@@ -855,16 +844,14 @@ pub struct FirewallPolicyDraftArgs {
     #[properties] explicit_proxy: ExplicitProxyArgs,
     #[properties] insights: FirewallPolicyInsightsArgs,
     #[properties] intrusion_detection: FirewallPolicyIntrusionDetectionArgs,
-    #[properties] sku: FirewallPolicySkuArgs,
     #[properties] snat: FirewallPolicySNATArgs,
     #[properties] sql: FirewallPolicySQLArgs,
     #[properties] threat_intel_mode: AzureFirewallThreatIntelMode,
     #[properties] threat_intel_whitelist: FirewallPolicyThreatIntelWhitelistArgs,
-    #[properties] transport_security: FirewallPolicyTransportSecurityArgs,
 }
 
-#[lookup(kind = "Microsoft.Network/firewallPolicies", version = "2025-09-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{firewall_policy_name}")]
+#[lookup(kind = "Microsoft.Network/firewallPolicies/firewallPolicyDrafts", version = "2025-09-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{firewall_policy_name}/default")]
 pub fn get_firewall_policy_draft(args: GetFirewallPolicyDraftArgs) -> GetFirewallPolicyDraftResult;
 
 #[args]
@@ -3764,28 +3751,27 @@ pub struct GetFirewallPolicyRuleCollectionGroupArgs {
     #[required] #[address] rule_collection_group_name: String,
 }
 
-/// A `Microsoft.Network/firewallPolicies/ruleCollectionGroups`, at API version `2025-09-01`.
+/// A `Microsoft.Network/firewallPolicies/ruleCollectionGroups/ruleCollectionGroupDrafts`, at API version `2025-09-01`.
 ///
-/// - Required: `resource_group_name`, `firewall_policy_name`.
+/// - Required: `resource_group_name`, `firewall_policy_name`, `rule_collection_group_name`.
 /// - Replaced by a change to: `resource_group_name`, `firewall_policy_name`, `rule_collection_group_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.network/2025-09-01/firewallpolicies/rulecollectiongroups>
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.network/2025-09-01/firewallpolicies/rulecollectiongroups/rulecollectiongroupdrafts>
 ///
 /// ```no_run
 /// # use azure_native::{network::*, prelude::*}; fn declare(ctx: Context) {
 /// FirewallPolicyRuleCollectionGroupDraft::new(&ctx, "example", FirewallPolicyRuleCollectionGroupDraftArgs::new()
 ///     .resource_group_name("...")
-///     .firewall_policy_name("..."));
+///     .firewall_policy_name("...")
+///     .rule_collection_group_name("..."));
 /// # }
 /// ```
-#[resource(args = FirewallPolicyRuleCollectionGroupDraftArgs, response = GetFirewallPolicyRuleCollectionGroupDraftResult, kind = "Microsoft.Network/firewallPolicies/ruleCollectionGroups", version = "2025-09-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{firewall_policy_name}/{rule_collection_group_name}")]
+#[resource(args = FirewallPolicyRuleCollectionGroupDraftArgs, response = GetFirewallPolicyRuleCollectionGroupDraftResult, kind = "Microsoft.Network/firewallPolicies/ruleCollectionGroups/ruleCollectionGroupDrafts", version = "2025-09-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{firewall_policy_name}/{rule_collection_group_name}/default")]
 pub struct FirewallPolicyRuleCollectionGroupDraft {
-    etag: Option<String>,
     id: Option<String>,
     name: Option<String>,
     r#type: Option<String>,
     #[properties] priority: Option<i64>,
-    #[properties] provisioning_state: Option<String>,
     #[properties] rule_collections: Vec<FirewallPolicyRuleCollectionResponse>,
     #[properties] size: Option<String>,
     azure_api_version: Option<String>,
@@ -3795,13 +3781,13 @@ pub struct FirewallPolicyRuleCollectionGroupDraft {
 pub struct FirewallPolicyRuleCollectionGroupDraftArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] firewall_policy_name: String,
-    #[address] rule_collection_group_name: String,
+    #[required] #[address] rule_collection_group_name: String,
     #[properties] #[limits(min = 100, max = 65000)] priority: i64,
     #[properties] rule_collections: Vec<FirewallPolicyRuleCollectionArgs>,
 }
 
-#[lookup(kind = "Microsoft.Network/firewallPolicies/ruleCollectionGroups", version = "2025-09-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{firewall_policy_name}/{rule_collection_group_name}")]
+#[lookup(kind = "Microsoft.Network/firewallPolicies/ruleCollectionGroups/ruleCollectionGroupDrafts", version = "2025-09-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{firewall_policy_name}/{rule_collection_group_name}/default")]
 pub fn get_firewall_policy_rule_collection_group_draft(args: GetFirewallPolicyRuleCollectionGroupDraftArgs) -> GetFirewallPolicyRuleCollectionGroupDraftResult;
 
 #[args]
@@ -6057,11 +6043,11 @@ pub struct GetVpnConnectionArgs {
     #[required] #[address] connection_name: String,
 }
 
-/// A `Microsoft.Network/networkManagers/securityUserConfigurations/ruleCollections`, at API version `2025-09-01`.
+/// A `Microsoft.Network/networkManagers/securityAdminConfigurations/ruleCollections`, at API version `2025-09-01`.
 ///
 /// - Required: `resource_group_name`, `network_manager_name`, `configuration_name`, `applies_to_groups`.
 /// - Replaced by a change to: `resource_group_name`, `network_manager_name`, `configuration_name`, `rule_collection_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.network/2025-09-01/networkmanagers/securityuserconfigurations/rulecollections>
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.network/2025-09-01/networkmanagers/securityadminconfigurations/rulecollections>
 ///
 /// ```no_run
 /// # use azure_native::{network::*, prelude::*}; fn declare(ctx: Context) {
@@ -6069,11 +6055,11 @@ pub struct GetVpnConnectionArgs {
 ///     .resource_group_name("...")
 ///     .network_manager_name("...")
 ///     .configuration_name("...")
-///     .applies_to_groups([SecurityUserGroupItemArgs::new()
+///     .applies_to_groups([NetworkManagerSecurityGroupItemArgs::new()
 ///         .network_group_id("...")]));
 /// # }
 /// ```
-#[resource(args = AdminRuleCollectionArgs, response = GetAdminRuleCollectionResult, kind = "Microsoft.Network/networkManagers/securityUserConfigurations/ruleCollections", version = "2025-09-01",
+#[resource(args = AdminRuleCollectionArgs, response = GetAdminRuleCollectionResult, kind = "Microsoft.Network/networkManagers/securityAdminConfigurations/ruleCollections", version = "2025-09-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{network_manager_name}/{configuration_name}/{rule_collection_name}")]
 pub struct AdminRuleCollection {
     etag: Option<String>,
@@ -6081,7 +6067,7 @@ pub struct AdminRuleCollection {
     name: Option<String>,
     system_data: Option<SystemDataResponse>,
     r#type: Option<String>,
-    #[properties] applies_to_groups: Vec<SecurityUserGroupItemResponse>,
+    #[properties] applies_to_groups: Vec<NetworkManagerSecurityGroupItemResponse>,
     #[properties] description: Option<String>,
     #[properties] provisioning_state: Option<String>,
     #[properties] resource_guid: Option<String>,
@@ -6093,12 +6079,12 @@ pub struct AdminRuleCollectionArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] network_manager_name: String,
     #[required] #[address] configuration_name: String,
-    #[address] #[limits(pattern = "^[a-zA-Z0-9_.-]*$")] rule_collection_name: String,
-    #[required] #[properties] applies_to_groups: Vec<SecurityUserGroupItemArgs>,
+    #[address] rule_collection_name: String,
+    #[required] #[properties] applies_to_groups: Vec<NetworkManagerSecurityGroupItemArgs>,
     #[properties] description: String,
 }
 
-#[lookup(kind = "Microsoft.Network/networkManagers/securityUserConfigurations/ruleCollections", version = "2025-09-01",
+#[lookup(kind = "Microsoft.Network/networkManagers/securityAdminConfigurations/ruleCollections", version = "2025-09-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{network_manager_name}/{configuration_name}/{rule_collection_name}")]
 pub fn get_admin_rule_collection(args: GetAdminRuleCollectionArgs) -> GetAdminRuleCollectionResult;
 
@@ -6107,7 +6093,7 @@ pub struct GetAdminRuleCollectionArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] network_manager_name: String,
     #[required] #[address] configuration_name: String,
-    #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9_.-]*$")] rule_collection_name: String,
+    #[required] #[address] rule_collection_name: String,
 }
 
 /// A `Microsoft.Network/expressRouteCircuits/peerings/connections`, at API version `2025-09-01`.
@@ -7240,66 +7226,6 @@ pub struct GetExpressRouteLagArgs {
     #[required] #[address] #[limits(min = 1, max = 80, pattern = "^[a-zA-Z0-9][a-zA-Z0-9._-]*$")] express_route_lag_name: String,
 }
 
-/// A `Microsoft.Network/firewallPolicies/firewallPolicyDrafts`, at API version `2025-09-01`.
-///
-/// - Required: `resource_group_name`, `firewall_policy_name`.
-/// - Replaced by a change to: `resource_group_name`, `firewall_policy_name`, `location`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.network/2025-09-01/firewallpolicies/firewallpolicydrafts>
-///
-/// ```no_run
-/// # use azure_native::{network::*, prelude::*}; fn declare(ctx: Context) {
-/// FirewallPolicyDraft2::new(&ctx, "example", FirewallPolicyDraft2Args::new()
-///     .resource_group_name("...")
-///     .firewall_policy_name("..."));
-/// # }
-/// ```
-#[resource(args = FirewallPolicyDraft2Args, response = GetFirewallPolicyDraft2Result, kind = "Microsoft.Network/firewallPolicies/firewallPolicyDrafts", version = "2025-09-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{firewall_policy_name}/default")]
-pub struct FirewallPolicyDraft2 {
-    id: Option<String>,
-    location: Option<String>,
-    name: Option<String>,
-    tags: BTreeMap<String, String>,
-    r#type: Option<String>,
-    #[properties] base_policy: Option<SubResourceResponse>,
-    #[properties] dns_settings: Option<DnsSettingsResponse>,
-    #[properties] explicit_proxy: Option<ExplicitProxyResponse>,
-    #[properties] insights: Option<FirewallPolicyInsightsResponse>,
-    #[properties] intrusion_detection: Option<FirewallPolicyIntrusionDetectionResponse>,
-    #[properties] snat: Option<FirewallPolicySNATResponse>,
-    #[properties] sql: Option<FirewallPolicySQLResponse>,
-    #[properties] threat_intel_mode: Option<String>,
-    #[properties] threat_intel_whitelist: Option<FirewallPolicyThreatIntelWhitelistResponse>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct FirewallPolicyDraft2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] firewall_policy_name: String,
-    #[replaces] location: String,
-    tags: BTreeMap<String, String>,
-    #[properties] base_policy: SubResourceArgs,
-    #[properties] dns_settings: DnsSettingsArgs,
-    #[properties] explicit_proxy: ExplicitProxyArgs,
-    #[properties] insights: FirewallPolicyInsightsArgs,
-    #[properties] intrusion_detection: FirewallPolicyIntrusionDetectionArgs,
-    #[properties] snat: FirewallPolicySNATArgs,
-    #[properties] sql: FirewallPolicySQLArgs,
-    #[properties] threat_intel_mode: FirewallPolicyDraft2ThreatIntelMode,
-    #[properties] threat_intel_whitelist: FirewallPolicyThreatIntelWhitelistArgs,
-}
-
-#[lookup(kind = "Microsoft.Network/firewallPolicies/firewallPolicyDrafts", version = "2025-09-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{firewall_policy_name}/default")]
-pub fn get_firewall_policy_draft2(args: GetFirewallPolicyDraft2Args) -> GetFirewallPolicyDraft2Result;
-
-#[args]
-pub struct GetFirewallPolicyDraft2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] firewall_policy_name: String,
-}
-
 /// A `Microsoft.Network/firewallPolicies/kubeSelectorGroups`, at API version `2025-09-01`.
 ///
 /// - Required: `resource_group_name`, `firewall_policy_name`.
@@ -7344,52 +7270,6 @@ pub struct GetFirewallPolicyKubeSelectorGroupArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] firewall_policy_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9]([a-zA-Z0-9-._]{0,78}[a-zA-Z0-9_])?$")] kube_selector_group_name: String,
-}
-
-/// A `Microsoft.Network/firewallPolicies/ruleCollectionGroups/ruleCollectionGroupDrafts`, at API version `2025-09-01`.
-///
-/// - Required: `resource_group_name`, `firewall_policy_name`, `rule_collection_group_name`.
-/// - Replaced by a change to: `resource_group_name`, `firewall_policy_name`, `rule_collection_group_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.network/2025-09-01/firewallpolicies/rulecollectiongroups/rulecollectiongroupdrafts>
-///
-/// ```no_run
-/// # use azure_native::{network::*, prelude::*}; fn declare(ctx: Context) {
-/// FirewallPolicyRuleCollectionGroupRuleCollectionGroupDraft::new(&ctx, "example", FirewallPolicyRuleCollectionGroupRuleCollectionGroupDraftArgs::new()
-///     .resource_group_name("...")
-///     .firewall_policy_name("...")
-///     .rule_collection_group_name("..."));
-/// # }
-/// ```
-#[resource(args = FirewallPolicyRuleCollectionGroupRuleCollectionGroupDraftArgs, response = GetFirewallPolicyRuleCollectionGroupRuleCollectionGroupDraftResult, kind = "Microsoft.Network/firewallPolicies/ruleCollectionGroups/ruleCollectionGroupDrafts", version = "2025-09-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{firewall_policy_name}/{rule_collection_group_name}/default")]
-pub struct FirewallPolicyRuleCollectionGroupRuleCollectionGroupDraft {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] priority: Option<f64>,
-    #[properties] rule_collections: Vec<FirewallPolicyRuleCollectionResponse>,
-    #[properties] size: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct FirewallPolicyRuleCollectionGroupRuleCollectionGroupDraftArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] firewall_policy_name: String,
-    #[required] #[address] rule_collection_group_name: String,
-    #[properties] #[limits(min = 100, max = 65000)] priority: json::Number,
-    #[properties] rule_collections: Vec<FirewallPolicyRuleCollectionArgs>,
-}
-
-#[lookup(kind = "Microsoft.Network/firewallPolicies/ruleCollectionGroups/ruleCollectionGroupDrafts", version = "2025-09-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{firewall_policy_name}/{rule_collection_group_name}/default")]
-pub fn get_firewall_policy_rule_collection_group_rule_collection_group_draft(args: GetFirewallPolicyRuleCollectionGroupRuleCollectionGroupDraftArgs) -> GetFirewallPolicyRuleCollectionGroupRuleCollectionGroupDraftResult;
-
-#[args]
-pub struct GetFirewallPolicyRuleCollectionGroupRuleCollectionGroupDraftArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] firewall_policy_name: String,
-    #[required] #[address] rule_collection_group_name: String,
 }
 
 /// A `Microsoft.Network/firewallPolicies/signatureOverrides`, at API version `2025-09-01`.
@@ -7522,59 +7402,6 @@ pub fn get_management_group_network_manager_connection2(args: GetManagementGroup
 pub struct GetManagementGroupNetworkManagerConnection2Args {
     #[required] #[address] management_group_name: String,
     #[required] #[address] network_manager_connection_name: String,
-}
-
-/// A `Microsoft.Network/networkManagers/securityAdminConfigurations/ruleCollections`, at API version `2025-09-01`.
-///
-/// - Required: `resource_group_name`, `network_manager_name`, `configuration_name`, `applies_to_groups`.
-/// - Replaced by a change to: `resource_group_name`, `network_manager_name`, `configuration_name`, `rule_collection_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.network/2025-09-01/networkmanagers/securityadminconfigurations/rulecollections>
-///
-/// ```no_run
-/// # use azure_native::{network::*, prelude::*}; fn declare(ctx: Context) {
-/// SecurityAdminConfigurationRuleCollection::new(&ctx, "example", SecurityAdminConfigurationRuleCollectionArgs::new()
-///     .resource_group_name("...")
-///     .network_manager_name("...")
-///     .configuration_name("...")
-///     .applies_to_groups([NetworkManagerSecurityGroupItemArgs::new()
-///         .network_group_id("...")]));
-/// # }
-/// ```
-#[resource(args = SecurityAdminConfigurationRuleCollectionArgs, response = GetSecurityAdminConfigurationRuleCollectionResult, kind = "Microsoft.Network/networkManagers/securityAdminConfigurations/ruleCollections", version = "2025-09-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{network_manager_name}/{configuration_name}/{rule_collection_name}")]
-pub struct SecurityAdminConfigurationRuleCollection {
-    etag: Option<String>,
-    id: Option<String>,
-    name: Option<String>,
-    system_data: Option<SystemDataResponse>,
-    r#type: Option<String>,
-    #[properties] applies_to_groups: Vec<NetworkManagerSecurityGroupItemResponse>,
-    #[properties] description: Option<String>,
-    #[properties] provisioning_state: Option<String>,
-    #[properties] resource_guid: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct SecurityAdminConfigurationRuleCollectionArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] network_manager_name: String,
-    #[required] #[address] configuration_name: String,
-    #[address] rule_collection_name: String,
-    #[required] #[properties] applies_to_groups: Vec<NetworkManagerSecurityGroupItemArgs>,
-    #[properties] description: String,
-}
-
-#[lookup(kind = "Microsoft.Network/networkManagers/securityAdminConfigurations/ruleCollections", version = "2025-09-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{network_manager_name}/{configuration_name}/{rule_collection_name}")]
-pub fn get_security_admin_configuration_rule_collection(args: GetSecurityAdminConfigurationRuleCollectionArgs) -> GetSecurityAdminConfigurationRuleCollectionResult;
-
-#[args]
-pub struct GetSecurityAdminConfigurationRuleCollectionArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] network_manager_name: String,
-    #[required] #[address] configuration_name: String,
-    #[required] #[address] rule_collection_name: String,
 }
 
 /// A `Microsoft.Network/networkVirtualAppliances/inboundSecurityRules`, at API version `2025-09-01`.
@@ -7738,6 +7565,22 @@ pub struct GetVpnConnectionVpnLinkConnectionSharedKeyArgs {
     #[required] #[address] gateway_name: String,
     #[required] #[address] connection_name: String,
     #[required] #[address] vpn_link_connection_name: String,
+}
+
+#[action(name = "getActiveSessions", kind = "Microsoft.Network/bastionHosts", version = "2025-09-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{bastion_host_name}")]
+pub fn get_active_sessions(args: GetActiveSessionsArgs) -> GetActiveSessionsResult;
+
+#[args]
+pub struct GetActiveSessionsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] bastion_host_name: String,
+}
+
+#[response]
+pub struct GetActiveSessionsResult {
+    next_link: Option<String>,
+    value: Vec<BastionActiveSessionResponse>,
 }
 
 #[action(name = "getBackendHealthOnDemand", kind = "Microsoft.Network/applicationGateways", version = "2025-09-01",
@@ -8114,6 +7957,78 @@ pub struct ListActiveConnectivityConfigurationsResult {
     value: Vec<ActiveConnectivityConfigurationResponse>,
 }
 
+#[action(name = "listActiveSecurityAdminRules", kind = "Microsoft.Network/networkManagers", version = "2025-09-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{network_manager_name}")]
+pub fn list_active_security_admin_rule(args: ListActiveSecurityAdminRuleArgs) -> ListActiveSecurityAdminRuleResult;
+
+#[args]
+pub struct ListActiveSecurityAdminRuleArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] network_manager_name: String,
+    regions: Vec<String>,
+    skip_token: String,
+}
+
+#[response]
+pub struct ListActiveSecurityAdminRuleResult {
+    skip_token: Option<String>,
+    value: Vec<ActiveBaseSecurityAdminRuleResponse>,
+}
+
+#[action(name = "listActiveSecurityAdminRules", kind = "Microsoft.Network/networkManagers", version = "2025-09-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{network_manager_name}")]
+pub fn list_active_security_admin_rules(args: ListActiveSecurityAdminRulesArgs) -> ListActiveSecurityAdminRulesResult;
+
+#[args]
+pub struct ListActiveSecurityAdminRulesArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] network_manager_name: String,
+    regions: Vec<String>,
+    skip_token: String,
+}
+
+#[response]
+pub struct ListActiveSecurityAdminRulesResult {
+    skip_token: Option<String>,
+    value: Vec<ActiveBaseSecurityAdminRuleResponse>,
+}
+
+#[action(name = "listActiveSecurityUserRules", kind = "Microsoft.Network/networkManagers", version = "2022-04-01-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{network_manager_name}")]
+pub fn list_active_security_user_rule(args: ListActiveSecurityUserRuleArgs) -> ListActiveSecurityUserRuleResult;
+
+#[args]
+pub struct ListActiveSecurityUserRuleArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] network_manager_name: String,
+    regions: Vec<String>,
+    skip_token: String,
+}
+
+#[response]
+pub struct ListActiveSecurityUserRuleResult {
+    skip_token: Option<String>,
+    value: Vec<ActiveBaseSecurityUserRuleResponse>,
+}
+
+#[action(name = "listActiveSecurityUserRules", kind = "Microsoft.Network/networkManagers", version = "2022-04-01-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{network_manager_name}")]
+pub fn list_active_security_user_rules(args: ListActiveSecurityUserRulesArgs) -> ListActiveSecurityUserRulesResult;
+
+#[args]
+pub struct ListActiveSecurityUserRulesArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] network_manager_name: String,
+    regions: Vec<String>,
+    skip_token: String,
+}
+
+#[response]
+pub struct ListActiveSecurityUserRulesResult {
+    skip_token: Option<String>,
+    value: Vec<ActiveBaseSecurityUserRuleResponse>,
+}
+
 #[action(name = "listActiveConnectivityConfigurations", kind = "Microsoft.Network/networkManagers", version = "2025-09-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{virtual_network_name}")]
 pub fn list_effective_connectivity_configuration(args: ListEffectiveConnectivityConfigurationArgs) -> ListEffectiveConnectivityConfigurationResult;
@@ -8130,6 +8045,42 @@ pub struct ListEffectiveConnectivityConfigurationArgs {
 pub struct ListEffectiveConnectivityConfigurationResult {
     skip_token: Option<String>,
     value: Vec<ActiveConnectivityConfigurationResponse>,
+}
+
+#[action(name = "listEffectiveVirtualNetworks", kind = "Microsoft.Network/networkManagers/networkGroups", version = "2022-04-01-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{network_manager_name}/{network_group_name}")]
+pub fn list_effective_virtual_network_by_network_group(args: ListEffectiveVirtualNetworkByNetworkGroupArgs) -> ListEffectiveVirtualNetworkByNetworkGroupResult;
+
+#[args]
+pub struct ListEffectiveVirtualNetworkByNetworkGroupArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] network_manager_name: String,
+    #[required] #[address] network_group_name: String,
+    skip_token: String,
+}
+
+#[response]
+pub struct ListEffectiveVirtualNetworkByNetworkGroupResult {
+    skip_token: Option<String>,
+    value: Vec<EffectiveVirtualNetworkResponse>,
+}
+
+#[action(name = "listEffectiveVirtualNetworks", kind = "Microsoft.Network/networkManagers", version = "2022-04-01-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{network_manager_name}")]
+pub fn list_effective_virtual_network_by_network_manager(args: ListEffectiveVirtualNetworkByNetworkManagerArgs) -> ListEffectiveVirtualNetworkByNetworkManagerResult;
+
+#[args]
+pub struct ListEffectiveVirtualNetworkByNetworkManagerArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] network_manager_name: String,
+    conditional_members: String,
+    skip_token: String,
+}
+
+#[response]
+pub struct ListEffectiveVirtualNetworkByNetworkManagerResult {
+    skip_token: Option<String>,
+    value: Vec<EffectiveVirtualNetworkResponse>,
 }
 
 #[action(name = "listIdpsSignatures", kind = "Microsoft.Network/firewallPolicies", version = "2025-09-01",
@@ -8153,6 +8104,22 @@ pub struct ListFirewallPolicyIdpsSignatureResult {
     signatures: Vec<SingleQueryResultResponse>,
 }
 
+#[action(name = "listIdpsFilterOptions", kind = "Microsoft.Network/firewallPolicies", version = "2025-09-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{firewall_policy_name}")]
+pub fn list_firewall_policy_idps_signatures_filter_value(args: ListFirewallPolicyIdpsSignaturesFilterValueArgs) -> ListFirewallPolicyIdpsSignaturesFilterValueResult;
+
+#[args]
+pub struct ListFirewallPolicyIdpsSignaturesFilterValueArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] firewall_policy_name: String,
+    filter_name: String,
+}
+
+#[response]
+pub struct ListFirewallPolicyIdpsSignaturesFilterValueResult {
+    filter_values: Vec<String>,
+}
+
 #[action(name = "listAssociatedResources", kind = "Microsoft.Network/networkManagers/ipamPools", version = "2025-09-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{network_manager_name}/{pool_name}")]
 pub fn list_ipam_pool_associated_resources(args: ListIpamPoolAssociatedResourcesArgs) -> ListIpamPoolAssociatedResourcesResult;
@@ -8168,6 +8135,24 @@ pub struct ListIpamPoolAssociatedResourcesArgs {
 pub struct ListIpamPoolAssociatedResourcesResult {
     next_link: Option<String>,
     value: Vec<PoolAssociationResponse>,
+}
+
+#[action(name = "listEffectiveVirtualNetworks", kind = "Microsoft.Network/networkManagers/networkGroups", version = "2022-04-01-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{network_manager_name}/{network_group_name}")]
+pub fn list_list_effective_virtual_network_by_network_group(args: ListListEffectiveVirtualNetworkByNetworkGroupArgs) -> ListListEffectiveVirtualNetworkByNetworkGroupResult;
+
+#[args]
+pub struct ListListEffectiveVirtualNetworkByNetworkGroupArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] network_manager_name: String,
+    #[required] #[address] network_group_name: String,
+    skip_token: String,
+}
+
+#[response]
+pub struct ListListEffectiveVirtualNetworkByNetworkGroupResult {
+    skip_token: Option<String>,
+    value: Vec<EffectiveVirtualNetworkResponse>,
 }
 
 #[action(name = "listDeploymentStatus", kind = "Microsoft.Network/networkManagers", version = "2025-09-01",
@@ -8257,6 +8242,26 @@ pub struct ListVirtualNetworkGatewayRadiusSecretsArgs {
 pub struct ListVirtualNetworkGatewayRadiusSecretsResult {
     next_link: Option<String>,
     value: Vec<RadiusAuthServerResponse>,
+}
+
+#[action(name = "listSharedKey", kind = "Microsoft.Network/vpnGateways/vpnConnections/vpnLinkConnections/sharedKeys", version = "2025-09-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{gateway_name}/{connection_name}/{link_connection_name}/default")]
+pub fn list_vpn_link_connection_default_shared_key(args: ListVpnLinkConnectionDefaultSharedKeyArgs) -> ListVpnLinkConnectionDefaultSharedKeyResult;
+
+#[args]
+pub struct ListVpnLinkConnectionDefaultSharedKeyArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] gateway_name: String,
+    #[required] #[address] connection_name: String,
+    #[required] #[address] link_connection_name: String,
+}
+
+#[response]
+pub struct ListVpnLinkConnectionDefaultSharedKeyResult {
+    id: Option<String>,
+    name: Option<String>,
+    properties: Option<SharedKeyPropertiesResponse>,
+    r#type: Option<String>,
 }
 
 #[action(name = "listRadiusSecrets", kind = "Microsoft.Network/vpnServerConfigurations", version = "2025-09-01",
@@ -8814,22 +8819,6 @@ pub struct GetVpnSiteLinkResult {
     azure_api_version: Option<String>,
 }
 
-#[action(name = "getActiveSessions", kind = "Microsoft.Network/bastionHosts", version = "2025-09-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{bastion_host_name}")]
-pub fn get_bastion_host_active_sessions(args: GetBastionHostActiveSessionsArgs) -> GetBastionHostActiveSessionsResult;
-
-#[args]
-pub struct GetBastionHostActiveSessionsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] bastion_host_name: String,
-}
-
-#[response]
-pub struct GetBastionHostActiveSessionsResult {
-    next_link: Option<String>,
-    value: Vec<BastionActiveSessionResponse>,
-}
-
 #[action(name = "getikesas", kind = "Microsoft.Network/connections", version = "2025-09-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{virtual_network_gateway_connection_name}")]
 pub fn get_virtual_network_gateway_connection_ikesas2(args: GetVirtualNetworkGatewayConnectionIkesas2Args) -> GetVirtualNetworkGatewayConnectionIkesas2Result;
@@ -8875,76 +8864,6 @@ pub struct GetExpressRouteGatewayFailoverAllTestsDetailsResult {
     #[rest] value: Vec<ExpressRouteFailoverTestDetailsResponse>,
 }
 
-#[action(name = "listIdpsFilterOptions", kind = "Microsoft.Network/firewallPolicies", version = "2025-09-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{firewall_policy_name}")]
-pub fn list_firewall_policy_idps_filter_options(args: ListFirewallPolicyIdpsFilterOptionsArgs) -> ListFirewallPolicyIdpsFilterOptionsResult;
-
-#[args]
-pub struct ListFirewallPolicyIdpsFilterOptionsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] firewall_policy_name: String,
-    filter_name: String,
-}
-
-#[response]
-pub struct ListFirewallPolicyIdpsFilterOptionsResult {
-    filter_values: Vec<String>,
-}
-
-#[action(name = "listActiveSecurityUserRules", kind = "Microsoft.Network/networkManagers", version = "2022-04-01-preview",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{network_manager_name}")]
-pub fn list_network_manager_active_security_user_rules(args: ListNetworkManagerActiveSecurityUserRulesArgs) -> ListNetworkManagerActiveSecurityUserRulesResult;
-
-#[args]
-pub struct ListNetworkManagerActiveSecurityUserRulesArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] network_manager_name: String,
-    regions: Vec<String>,
-    skip_token: String,
-}
-
-#[response]
-pub struct ListNetworkManagerActiveSecurityUserRulesResult {
-    skip_token: Option<String>,
-    value: Vec<ActiveBaseSecurityUserRuleResponse>,
-}
-
-#[action(name = "listEffectiveVirtualNetworks", kind = "Microsoft.Network/networkManagers", version = "2022-04-01-preview",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{network_manager_name}")]
-pub fn list_network_manager_effective_virtual_networks(args: ListNetworkManagerEffectiveVirtualNetworksArgs) -> ListNetworkManagerEffectiveVirtualNetworksResult;
-
-#[args]
-pub struct ListNetworkManagerEffectiveVirtualNetworksArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] network_manager_name: String,
-    conditional_members: String,
-    skip_token: String,
-}
-
-#[response]
-pub struct ListNetworkManagerEffectiveVirtualNetworksResult {
-    skip_token: Option<String>,
-    value: Vec<EffectiveVirtualNetworkResponse>,
-}
-
-#[action(name = "listEffectiveVirtualNetworks", kind = "Microsoft.Network/networkManagers/networkGroups", version = "2022-04-01-preview",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{network_manager_name}/{network_group_name}")]
-pub fn list_network_group_effective_virtual_networks(args: ListNetworkGroupEffectiveVirtualNetworksArgs) -> ListNetworkGroupEffectiveVirtualNetworksResult;
-
-#[args]
-pub struct ListNetworkGroupEffectiveVirtualNetworksArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] network_manager_name: String,
-    #[required] #[address] network_group_name: String,
-    skip_token: String,
-}
-
-#[response]
-pub struct ListNetworkGroupEffectiveVirtualNetworksResult {
-    skip_token: Option<String>,
-    value: Vec<EffectiveVirtualNetworkResponse>,
-}
-
 #[action(name = "getEffectiveRoutes", kind = "Microsoft.Network/virtualNetworkGateways", version = "2025-09-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{virtual_network_gateway_name}")]
 pub fn get_virtual_network_gateway_effective_routes(args: GetVirtualNetworkGatewayEffectiveRoutesArgs) -> GetVirtualNetworkGatewayEffectiveRoutesResult;
@@ -8958,54 +8877,6 @@ pub struct GetVirtualNetworkGatewayEffectiveRoutesArgs {
 #[response]
 pub struct GetVirtualNetworkGatewayEffectiveRoutesResult {
     value: Vec<GatewayEffectiveRouteResponse>,
-}
-
-#[action(name = "listDnsForwardingRulesets", kind = "Microsoft.Network/virtualNetworks", version = "2025-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{virtual_network_name}")]
-pub fn list_virtual_network_dns_forwarding_rulesets(args: ListVirtualNetworkDnsForwardingRulesetsArgs) -> ListVirtualNetworkDnsForwardingRulesetsResult;
-
-#[args]
-pub struct ListVirtualNetworkDnsForwardingRulesetsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] virtual_network_name: String,
-}
-
-#[response]
-pub struct ListVirtualNetworkDnsForwardingRulesetsResult {
-    next_link: Option<String>,
-    value: Vec<VirtualNetworkDnsForwardingRulesetResponse>,
-}
-
-#[action(name = "listDnsResolverPolicies", kind = "Microsoft.Network/virtualNetworks", version = "2025-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{virtual_network_name}")]
-pub fn list_virtual_network_dns_resolver_policies(args: ListVirtualNetworkDnsResolverPoliciesArgs) -> ListVirtualNetworkDnsResolverPoliciesResult;
-
-#[args]
-pub struct ListVirtualNetworkDnsResolverPoliciesArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] virtual_network_name: String,
-}
-
-#[response]
-pub struct ListVirtualNetworkDnsResolverPoliciesResult {
-    next_link: Option<String>,
-    value: Vec<SubResourceResponse>,
-}
-
-#[action(name = "listDnsResolvers", kind = "Microsoft.Network/virtualNetworks", version = "2025-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{virtual_network_name}")]
-pub fn list_virtual_network_dns_resolvers(args: ListVirtualNetworkDnsResolversArgs) -> ListVirtualNetworkDnsResolversResult;
-
-#[args]
-pub struct ListVirtualNetworkDnsResolversArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] virtual_network_name: String,
-}
-
-#[response]
-pub struct ListVirtualNetworkDnsResolversResult {
-    next_link: Option<String>,
-    value: Vec<SubResourceResponse>,
 }
 
 #[action(name = "listNetworkManagerEffectiveConnectivityConfigurations", kind = "Microsoft.Network/virtualNetworks", version = "2025-09-01",
@@ -9040,28 +8911,6 @@ pub struct ListVirtualNetworkNetworkManagerEffectiveSecurityAdminRulesArgs {
 pub struct ListVirtualNetworkNetworkManagerEffectiveSecurityAdminRulesResult {
     skip_token: Option<String>,
     value: Vec<EffectiveBaseSecurityAdminRuleResponse>,
-}
-
-#[action(name = "listSharedKey", kind = "Microsoft.Network/vpnGateways/vpnConnections/vpnLinkConnections/sharedKeys", version = "2025-09-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{gateway_name}/{connection_name}/{vpn_link_connection_name}/default")]
-pub fn list_vpn_connection_vpn_link_connection_shared_key_shared_key(args: ListVpnConnectionVpnLinkConnectionSharedKeySharedKeyArgs) -> ListVpnConnectionVpnLinkConnectionSharedKeySharedKeyResult;
-
-#[args]
-pub struct ListVpnConnectionVpnLinkConnectionSharedKeySharedKeyArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] gateway_name: String,
-    #[required] #[address] connection_name: String,
-    #[required] #[address] vpn_link_connection_name: String,
-}
-
-#[response]
-pub struct ListVpnConnectionVpnLinkConnectionSharedKeySharedKeyResult {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] provisioning_state: Option<String>,
-    #[secret] #[properties] shared_key: Option<String>,
-    #[properties] shared_key_length: Option<f64>,
 }
 
 #[args]
@@ -12499,13 +12348,6 @@ pub struct FirewallPolicyCertificateAuthorityArgs {
 pub struct FirewallPolicyCertificateAuthorityResponse {
     key_vault_secret_id: Option<String>,
     name: Option<String>,
-}
-
-#[enumeration(open)]
-pub enum FirewallPolicyDraft2ThreatIntelMode {
-    Alert,
-    Deny,
-    Off,
 }
 
 #[args]
@@ -16425,6 +16267,13 @@ pub enum ServiceProviderProvisioningState {
     DeProvisioned,
 }
 
+#[response]
+pub struct SharedKeyPropertiesResponse {
+    provisioning_state: Option<String>,
+    #[secret] shared_key: Option<String>,
+    shared_key_length: Option<i64>,
+}
+
 #[enumeration(open)]
 pub enum SharingScope {
     Tenant,
@@ -16942,12 +16791,6 @@ pub struct VirtualNetworkBgpCommunitiesArgs {
 pub struct VirtualNetworkBgpCommunitiesResponse {
     regional_community: Option<String>,
     virtual_network_community: Option<String>,
-}
-
-#[response]
-pub struct VirtualNetworkDnsForwardingRulesetResponse {
-    id: Option<String>,
-    #[properties] virtual_network_link: Option<SubResourceResponse>,
 }
 
 #[args]
@@ -18308,13 +18151,10 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <CloudServiceSlot as Typed>::schema,
         <ExpressRouteCrossConnection as Typed>::schema,
         <ExpressRouteLag as Typed>::schema,
-        <FirewallPolicyDraft2 as Typed>::schema,
         <FirewallPolicyKubeSelectorGroup as Typed>::schema,
-        <FirewallPolicyRuleCollectionGroupRuleCollectionGroupDraft as Typed>::schema,
         <FirewallPolicySignatureOverride as Typed>::schema,
         <FirstPartyServiceTag as Typed>::schema,
         <ManagementGroupNetworkManagerConnection2 as Typed>::schema,
-        <SecurityAdminConfigurationRuleCollection as Typed>::schema,
         <NetworkVirtualApplianceInboundSecurityRule as Typed>::schema,
         <NetworkWatcherConnectionAnalyzer as Typed>::schema,
         <VpnConnectionVpnLinkConnectionSharedKey as Typed>::schema,

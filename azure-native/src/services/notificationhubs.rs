@@ -367,6 +367,47 @@ pub struct GetNotificationHubPnsCredentialsResult {
     #[secret] #[properties] xiaomi_credential: Option<XiaomiCredentialResponse>,
 }
 
+#[action(name = "listKeys", kind = "Microsoft.NotificationHubs/namespaces/authorizationRules", version = "2023-09-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{authorization_rule_name}")]
+pub fn list_namespace_keys(args: ListNamespaceKeysArgs) -> ListNamespaceKeysResult;
+
+#[args]
+pub struct ListNamespaceKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] namespace_name: String,
+    #[required] #[address] authorization_rule_name: String,
+}
+
+#[response]
+pub struct ListNamespaceKeysResult {
+    key_name: Option<String>,
+    #[secret] primary_connection_string: Option<String>,
+    #[secret] primary_key: Option<String>,
+    #[secret] secondary_connection_string: Option<String>,
+    #[secret] secondary_key: Option<String>,
+}
+
+#[action(name = "listKeys", kind = "Microsoft.NotificationHubs/namespaces/notificationHubs/authorizationRules", version = "2023-09-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{notification_hub_name}/{authorization_rule_name}")]
+pub fn list_notification_hub_keys(args: ListNotificationHubKeysArgs) -> ListNotificationHubKeysResult;
+
+#[args]
+pub struct ListNotificationHubKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] namespace_name: String,
+    #[required] #[address] notification_hub_name: String,
+    #[required] #[address] authorization_rule_name: String,
+}
+
+#[response]
+pub struct ListNotificationHubKeysResult {
+    key_name: Option<String>,
+    #[secret] primary_connection_string: Option<String>,
+    #[secret] primary_key: Option<String>,
+    #[secret] secondary_connection_string: Option<String>,
+    #[secret] secondary_key: Option<String>,
+}
+
 #[lookup(kind = "Microsoft.NotificationHubs/namespaces/privateLinkResources", version = "2023-09-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/namespace")]
 pub fn get_namespace_private_link_resource(args: GetNamespacePrivateLinkResourceArgs) -> GetNamespacePrivateLinkResourceResult;
@@ -387,47 +428,6 @@ pub struct GetNamespacePrivateLinkResourceResult {
     #[properties] required_members: Vec<String>,
     #[properties] required_zone_names: Vec<String>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.NotificationHubs/namespaces/authorizationRules", version = "2023-09-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{authorization_rule_name}")]
-pub fn list_namespace_authorization_rule_keys(args: ListNamespaceAuthorizationRuleKeysArgs) -> ListNamespaceAuthorizationRuleKeysResult;
-
-#[args]
-pub struct ListNamespaceAuthorizationRuleKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] namespace_name: String,
-    #[required] #[address] authorization_rule_name: String,
-}
-
-#[response]
-pub struct ListNamespaceAuthorizationRuleKeysResult {
-    key_name: Option<String>,
-    #[secret] primary_connection_string: Option<String>,
-    #[secret] primary_key: Option<String>,
-    #[secret] secondary_connection_string: Option<String>,
-    #[secret] secondary_key: Option<String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.NotificationHubs/namespaces/notificationHubs/authorizationRules", version = "2023-09-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{notification_hub_name}/{authorization_rule_name}")]
-pub fn list_notification_hub_authorization_rule_keys(args: ListNotificationHubAuthorizationRuleKeysArgs) -> ListNotificationHubAuthorizationRuleKeysResult;
-
-#[args]
-pub struct ListNotificationHubAuthorizationRuleKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] namespace_name: String,
-    #[required] #[address] notification_hub_name: String,
-    #[required] #[address] authorization_rule_name: String,
-}
-
-#[response]
-pub struct ListNotificationHubAuthorizationRuleKeysResult {
-    key_name: Option<String>,
-    #[secret] primary_connection_string: Option<String>,
-    #[secret] primary_key: Option<String>,
-    #[secret] secondary_connection_string: Option<String>,
-    #[secret] secondary_key: Option<String>,
 }
 
 #[enumeration(open)]

@@ -255,11 +255,11 @@ pub struct GetServerSitesControllerArgs {
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9-]{3,24}$")] site_name: String,
 }
 
-/// A `Microsoft.OffAzure/hypervSites`, at API version `2023-06-06`.
+/// A `Microsoft.OffAzure/vmwareSites`, at API version `2023-06-06`.
 ///
 /// - Required: `resource_group_name`.
 /// - Replaced by a change to: `resource_group_name`, `site_name`, `location`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.offazure/2023-06-06/hypervsites>
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.offazure/2023-06-06/vmwaresites>
 ///
 /// ```no_run
 /// # use azure_native::{offazure::*, prelude::*}; fn declare(ctx: Context) {
@@ -267,13 +267,14 @@ pub struct GetServerSitesControllerArgs {
 ///     .resource_group_name("..."));
 /// # }
 /// ```
-#[resource(args = SiteArgs, response = GetSiteResult, kind = "Microsoft.OffAzure/hypervSites", version = "2023-06-06",
+#[resource(args = SiteArgs, response = GetSiteResult, kind = "Microsoft.OffAzure/vmwareSites", version = "2023-06-06",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{site_name}")]
 pub struct Site {
+    e_tag: Option<String>,
     id: Option<String>,
     location: Option<String>,
     name: Option<String>,
-    properties: Option<SitePropertiesResponse>,
+    properties: Option<SitesPropertiesResponse>,
     system_data: Option<SystemDataResponse>,
     tags: BTreeMap<String, String>,
     r#type: Option<String>,
@@ -285,11 +286,11 @@ pub struct SiteArgs {
     #[required] #[address] resource_group_name: String,
     #[address] #[limits(pattern = "^[a-zA-Z0-9-]{3,24}$")] site_name: String,
     #[replaces] location: String,
-    properties: SitePropertiesArgs,
+    properties: SitesPropertiesArgs,
     tags: BTreeMap<String, String>,
 }
 
-#[lookup(kind = "Microsoft.OffAzure/hypervSites", version = "2023-06-06",
+#[lookup(kind = "Microsoft.OffAzure/vmwareSites", version = "2023-06-06",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{site_name}")]
 pub fn get_site(args: GetSiteArgs) -> GetSiteResult;
 
@@ -824,19 +825,35 @@ pub struct ListServerSitesControllerHealthSummaryResult {
     value: Vec<SiteHealthSummaryResponse>,
 }
 
-#[lookup(kind = "Microsoft.OffAzure/hypervSites/jobs", version = "2023-06-06",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{site_name}/{job_name}")]
-pub fn get_site_job(args: GetSiteJobArgs) -> GetSiteJobResult;
+#[action(name = "listHealthSummary", kind = "Microsoft.OffAzure/vmwareSites", version = "2023-06-06",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{site_name}")]
+pub fn list_sites_controller_health_summary(args: ListSitesControllerHealthSummaryArgs) -> ListSitesControllerHealthSummaryResult;
 
 #[args]
-pub struct GetSiteJobArgs {
+pub struct ListSitesControllerHealthSummaryArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] site_name: String,
+}
+
+#[response]
+pub struct ListSitesControllerHealthSummaryResult {
+    next_link: Option<String>,
+    value: Vec<SiteHealthSummaryResponse>,
+}
+
+#[lookup(kind = "Microsoft.OffAzure/hypervSites/jobs", version = "2023-06-06",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{site_name}/{job_name}")]
+pub fn get_hyper_v_site_job(args: GetHyperVSiteJobArgs) -> GetHyperVSiteJobResult;
+
+#[args]
+pub struct GetHyperVSiteJobArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] site_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9-]{3,24}$")] job_name: String,
 }
 
 #[response]
-pub struct GetSiteJobResult {
+pub struct GetHyperVSiteJobResult {
     id: Option<String>,
     name: Option<String>,
     system_data: Option<SystemDataResponse>,
@@ -854,17 +871,17 @@ pub struct GetSiteJobResult {
 
 #[lookup(kind = "Microsoft.OffAzure/hypervSites/machines", version = "2023-06-06",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{site_name}/{machine_name}")]
-pub fn get_site_machine(args: GetSiteMachineArgs) -> GetSiteMachineResult;
+pub fn get_hyper_v_site_machine(args: GetHyperVSiteMachineArgs) -> GetHyperVSiteMachineResult;
 
 #[args]
-pub struct GetSiteMachineArgs {
+pub struct GetHyperVSiteMachineArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] site_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9-]{3,24}$")] machine_name: String,
 }
 
 #[response]
-pub struct GetSiteMachineResult {
+pub struct GetHyperVSiteMachineResult {
     id: Option<String>,
     name: Option<String>,
     system_data: Option<SystemDataResponse>,
@@ -932,10 +949,10 @@ pub struct GetSiteMachineResult {
 
 #[lookup(kind = "Microsoft.OffAzure/hypervSites/machines/softwareInventories", version = "2023-06-06",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{site_name}/{machine_name}/{software_inventory_name}")]
-pub fn get_site_machine_software_inventory(args: GetSiteMachineSoftwareInventoryArgs) -> GetSiteMachineSoftwareInventoryResult;
+pub fn get_hyper_v_site_machine_software_inventory(args: GetHyperVSiteMachineSoftwareInventoryArgs) -> GetHyperVSiteMachineSoftwareInventoryResult;
 
 #[args]
-pub struct GetSiteMachineSoftwareInventoryArgs {
+pub struct GetHyperVSiteMachineSoftwareInventoryArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] site_name: String,
     #[required] #[address] machine_name: String,
@@ -943,7 +960,7 @@ pub struct GetSiteMachineSoftwareInventoryArgs {
 }
 
 #[response]
-pub struct GetSiteMachineSoftwareInventoryResult {
+pub struct GetHyperVSiteMachineSoftwareInventoryResult {
     id: Option<String>,
     name: Option<String>,
     system_data: Option<SystemDataResponse>,
@@ -955,17 +972,17 @@ pub struct GetSiteMachineSoftwareInventoryResult {
 
 #[lookup(kind = "Microsoft.OffAzure/hypervSites/runAsAccounts", version = "2023-06-06",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{site_name}/{run_as_account_name}")]
-pub fn get_site_run_as_account(args: GetSiteRunAsAccountArgs) -> GetSiteRunAsAccountResult;
+pub fn get_hyper_v_site_run_as_account(args: GetHyperVSiteRunAsAccountArgs) -> GetHyperVSiteRunAsAccountResult;
 
 #[args]
-pub struct GetSiteRunAsAccountArgs {
+pub struct GetHyperVSiteRunAsAccountArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] site_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9-]{3,24}$")] run_as_account_name: String,
 }
 
 #[response]
-pub struct GetSiteRunAsAccountResult {
+pub struct GetHyperVSiteRunAsAccountResult {
     id: Option<String>,
     name: Option<String>,
     system_data: Option<SystemDataResponse>,
@@ -1740,17 +1757,17 @@ pub struct GetServerSitesControllerRunAsAccountResult {
 
 #[lookup(kind = "Microsoft.OffAzure/vmwareSites/hosts", version = "2023-06-06",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{site_name}/{host_name}")]
-pub fn get_sites_controller_host(args: GetSitesControllerHostArgs) -> GetSitesControllerHostResult;
+pub fn get_site_host(args: GetSiteHostArgs) -> GetSiteHostResult;
 
 #[args]
-pub struct GetSitesControllerHostArgs {
+pub struct GetSiteHostArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] site_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9-]{3,24}$")] host_name: String,
 }
 
 #[response]
-pub struct GetSitesControllerHostResult {
+pub struct GetSiteHostResult {
     id: Option<String>,
     name: Option<String>,
     system_data: Option<SystemDataResponse>,
@@ -1767,17 +1784,17 @@ pub struct GetSitesControllerHostResult {
 
 #[lookup(kind = "Microsoft.OffAzure/vmwareSites/jobs", version = "2023-06-06",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{site_name}/{job_name}")]
-pub fn get_sites_controller_job(args: GetSitesControllerJobArgs) -> GetSitesControllerJobResult;
+pub fn get_site_job(args: GetSiteJobArgs) -> GetSiteJobResult;
 
 #[args]
-pub struct GetSitesControllerJobArgs {
+pub struct GetSiteJobArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] site_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9-]{3,24}$")] job_name: String,
 }
 
 #[response]
-pub struct GetSitesControllerJobResult {
+pub struct GetSiteJobResult {
     id: Option<String>,
     name: Option<String>,
     system_data: Option<SystemDataResponse>,
@@ -1795,17 +1812,17 @@ pub struct GetSitesControllerJobResult {
 
 #[lookup(kind = "Microsoft.OffAzure/vmwareSites/machines", version = "2023-06-06",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{site_name}/{machine_name}")]
-pub fn get_sites_controller_machine(args: GetSitesControllerMachineArgs) -> GetSitesControllerMachineResult;
+pub fn get_site_machine(args: GetSiteMachineArgs) -> GetSiteMachineResult;
 
 #[args]
-pub struct GetSitesControllerMachineArgs {
+pub struct GetSiteMachineArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] site_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9-]{3,24}$")] machine_name: String,
 }
 
 #[response]
-pub struct GetSitesControllerMachineResult {
+pub struct GetSiteMachineResult {
     id: Option<String>,
     name: Option<String>,
     system_data: Option<SystemDataResponse>,
@@ -1870,10 +1887,10 @@ pub struct GetSitesControllerMachineResult {
 
 #[lookup(kind = "Microsoft.OffAzure/vmwareSites/machines/softwareInventories", version = "2023-06-06",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{site_name}/{machine_name}/{software_inventory_name}")]
-pub fn get_sites_controller_machine_software_inventory(args: GetSitesControllerMachineSoftwareInventoryArgs) -> GetSitesControllerMachineSoftwareInventoryResult;
+pub fn get_site_machine_software_inventory(args: GetSiteMachineSoftwareInventoryArgs) -> GetSiteMachineSoftwareInventoryResult;
 
 #[args]
-pub struct GetSitesControllerMachineSoftwareInventoryArgs {
+pub struct GetSiteMachineSoftwareInventoryArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] site_name: String,
     #[required] #[address] machine_name: String,
@@ -1881,7 +1898,7 @@ pub struct GetSitesControllerMachineSoftwareInventoryArgs {
 }
 
 #[response]
-pub struct GetSitesControllerMachineSoftwareInventoryResult {
+pub struct GetSiteMachineSoftwareInventoryResult {
     id: Option<String>,
     name: Option<String>,
     system_data: Option<SystemDataResponse>,
@@ -1893,17 +1910,17 @@ pub struct GetSitesControllerMachineSoftwareInventoryResult {
 
 #[lookup(kind = "Microsoft.OffAzure/vmwareSites/runAsAccounts", version = "2023-06-06",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{site_name}/{run_as_account_name}")]
-pub fn get_sites_controller_run_as_account(args: GetSitesControllerRunAsAccountArgs) -> GetSitesControllerRunAsAccountResult;
+pub fn get_site_run_as_account(args: GetSiteRunAsAccountArgs) -> GetSiteRunAsAccountResult;
 
 #[args]
-pub struct GetSitesControllerRunAsAccountArgs {
+pub struct GetSiteRunAsAccountArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] site_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9-]{3,24}$")] run_as_account_name: String,
 }
 
 #[response]
-pub struct GetSitesControllerRunAsAccountResult {
+pub struct GetSiteRunAsAccountResult {
     id: Option<String>,
     name: Option<String>,
     system_data: Option<SystemDataResponse>,
@@ -1915,22 +1932,6 @@ pub struct GetSitesControllerRunAsAccountResult {
     #[properties] provisioning_state: Option<String>,
     #[properties] updated_timestamp: Option<String>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "listHealthSummary", kind = "Microsoft.OffAzure/vmwareSites", version = "2023-06-06",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{site_name}")]
-pub fn list_sites_controller_health_summary2(args: ListSitesControllerHealthSummary2Args) -> ListSitesControllerHealthSummary2Result;
-
-#[args]
-pub struct ListSitesControllerHealthSummary2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] site_name: String,
-}
-
-#[response]
-pub struct ListSitesControllerHealthSummary2Result {
-    next_link: Option<String>,
-    value: Vec<SiteHealthSummaryResponse>,
 }
 
 #[response]
@@ -2368,6 +2369,25 @@ pub struct SiteSpnPropertiesResponse {
     object_id: Option<String>,
     raw_cert_data: Option<String>,
     tenant_id: Option<String>,
+}
+
+#[args]
+pub struct SitesPropertiesArgs {
+    agent_details: SiteAgentPropertiesArgs,
+    appliance_name: String,
+    discovery_solution_id: String,
+    service_principal_identity_details: SiteSpnPropertiesArgs,
+}
+
+#[response]
+pub struct SitesPropertiesResponse {
+    agent_details: Option<SiteAgentPropertiesResponse>,
+    appliance_name: Option<String>,
+    discovery_solution_id: Option<String>,
+    master_site_id: Option<String>,
+    provisioning_state: Option<String>,
+    service_endpoint: Option<String>,
+    service_principal_identity_details: Option<SiteSpnPropertiesResponse>,
 }
 
 #[response]

@@ -674,8 +674,8 @@ pub struct GetTableArgs {
 
 /// A `Microsoft.OperationalInsights/workspaces/features/machineGroups`, at API version `2015-11-01-preview`.
 ///
-/// - Required: `resource_group_name`, `workspace_name`, `feature_name`, `kind`, `display_name`.
-/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `feature_name`, `machine_group_name`.
+/// - Required: `resource_group_name`, `workspace_name`, `kind`, `display_name`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `machine_group_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.operationalinsights/2015-11-01-preview/workspaces/features/machinegroups>
 ///
 /// ```no_run
@@ -683,13 +683,12 @@ pub struct GetTableArgs {
 /// MachineGroup::new(&ctx, "example", MachineGroupArgs::new()
 ///     .resource_group_name("...")
 ///     .workspace_name("...")
-///     .feature_name("...")
 ///     .kind(MachineGroupKind::Machine)
 ///     .display_name("..."));
 /// # }
 /// ```
 #[resource(args = MachineGroupArgs, response = GetMachineGroupResult, kind = "Microsoft.OperationalInsights/workspaces/features/machineGroups", version = "2015-11-01-preview",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{feature_name}/{machine_group_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/serviceMap/{machine_group_name}")]
 pub struct MachineGroup {
     etag: Option<String>,
     id: Option<String>,
@@ -707,7 +706,6 @@ pub struct MachineGroup {
 pub struct MachineGroupArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] workspace_name: String,
-    #[required] #[address] feature_name: String,
     #[address] #[limits(min = 36, max = 36)] machine_group_name: String,
     etag: String,
     #[required] kind: MachineGroupKind,
@@ -718,15 +716,30 @@ pub struct MachineGroupArgs {
 }
 
 #[lookup(kind = "Microsoft.OperationalInsights/workspaces/features/machineGroups", version = "2015-11-01-preview",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/{feature_name}/{machine_group_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}/serviceMap/{machine_group_name}")]
 pub fn get_machine_group(args: GetMachineGroupArgs) -> GetMachineGroupResult;
 
 #[args]
 pub struct GetMachineGroupArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] workspace_name: String,
-    #[required] #[address] feature_name: String,
     #[required] #[address] #[limits(min = 36, max = 36)] machine_group_name: String,
+}
+
+#[action(name = "sharedKeys", kind = "Microsoft.OperationalInsights/workspaces", version = "2026-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{workspace_name}")]
+pub fn get_shared_keys(args: GetSharedKeysArgs) -> GetSharedKeysResult;
+
+#[args]
+pub struct GetSharedKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
+}
+
+#[response]
+pub struct GetSharedKeysResult {
+    primary_shared_key: Option<String>,
+    secondary_shared_key: Option<String>,
 }
 
 #[action(name = "sharedKeys", kind = "Microsoft.OperationalInsights/workspaces", version = "2026-03-01",

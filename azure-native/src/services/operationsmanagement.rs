@@ -5,18 +5,21 @@ use azure_native::declare::*;
 
 /// A `Microsoft.OperationsManagement/ManagementAssociations`, at API version `2015-11-01-preview`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `management_association_name`, `location`.
+/// - Required: `resource_group_name`, `provider_name`, `resource_type`, `resource_name`.
+/// - Replaced by a change to: `resource_group_name`, `provider_name`, `resource_type`, `resource_name`, `management_association_name`, `location`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.operationsmanagement/2015-11-01-preview/managementassociations>
 ///
 /// ```no_run
 /// # use azure_native::{operationsmanagement::*, prelude::*}; fn declare(ctx: Context) {
 /// ManagementAssociation::new(&ctx, "example", ManagementAssociationArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .provider_name("...")
+///     .resource_type("...")
+///     .resource_name("..."));
 /// # }
 /// ```
 #[resource(args = ManagementAssociationArgs, response = GetManagementAssociationResult, kind = "Microsoft.OperationsManagement/ManagementAssociations", version = "2015-11-01-preview",
-    scope = "{scope}", names = "{management_association_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{provider_name}/{resource_type}/{resource_name}", names = "{management_association_name}")]
 pub struct ManagementAssociation {
     id: Option<String>,
     location: Option<String>,
@@ -28,19 +31,25 @@ pub struct ManagementAssociation {
 
 #[args]
 pub struct ManagementAssociationArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] provider_name: String,
+    #[required] #[address] resource_type: String,
+    #[required] #[address] resource_name: String,
     #[address] management_association_name: String,
     #[replaces] location: String,
     properties: ManagementAssociationPropertiesArgs,
 }
 
 #[lookup(kind = "Microsoft.OperationsManagement/ManagementAssociations", version = "2015-11-01-preview",
-    scope = "{scope}", names = "{management_association_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{provider_name}/{resource_type}/{resource_name}", names = "{management_association_name}")]
 pub fn get_management_association(args: GetManagementAssociationArgs) -> GetManagementAssociationResult;
 
 #[args]
 pub struct GetManagementAssociationArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] provider_name: String,
+    #[required] #[address] resource_type: String,
+    #[required] #[address] resource_name: String,
     #[required] #[address] management_association_name: String,
 }
 

@@ -407,6 +407,22 @@ pub struct GetRemediationAtSubscriptionArgs {
 }
 
 #[action(name = "listDeployments", kind = "Microsoft.PolicyInsights/remediations", version = "2024-10-01",
+    scope = "/providers/Microsoft.Management/managementGroups/{management_group_id}", names = "{remediation_name}")]
+pub fn list_remediation_deployments_at_management_group(args: ListRemediationDeploymentsAtManagementGroupArgs) -> ListRemediationDeploymentsAtManagementGroupResult;
+
+#[args]
+pub struct ListRemediationDeploymentsAtManagementGroupArgs {
+    #[required] #[address] management_group_id: String,
+    #[required] #[address] remediation_name: String,
+}
+
+#[response]
+pub struct ListRemediationDeploymentsAtManagementGroupResult {
+    next_link: Option<String>,
+    value: Vec<RemediationDeploymentResponse>,
+}
+
+#[action(name = "listDeployments", kind = "Microsoft.PolicyInsights/remediations", version = "2024-10-01",
     scope = "{resource_id}", names = "{remediation_name}")]
 pub fn list_remediation_deployments_at_resource(args: ListRemediationDeploymentsAtResourceArgs) -> ListRemediationDeploymentsAtResourceResult;
 
@@ -418,6 +434,37 @@ pub struct ListRemediationDeploymentsAtResourceArgs {
 
 #[response]
 pub struct ListRemediationDeploymentsAtResourceResult {
+    next_link: Option<String>,
+    value: Vec<RemediationDeploymentResponse>,
+}
+
+#[action(name = "listDeployments", kind = "Microsoft.PolicyInsights/remediations", version = "2024-10-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{remediation_name}")]
+pub fn list_remediation_deployments_at_resource_group(args: ListRemediationDeploymentsAtResourceGroupArgs) -> ListRemediationDeploymentsAtResourceGroupResult;
+
+#[args]
+pub struct ListRemediationDeploymentsAtResourceGroupArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] remediation_name: String,
+}
+
+#[response]
+pub struct ListRemediationDeploymentsAtResourceGroupResult {
+    next_link: Option<String>,
+    value: Vec<RemediationDeploymentResponse>,
+}
+
+#[action(name = "listDeployments", kind = "Microsoft.PolicyInsights/remediations", version = "2024-10-01",
+    scope = "/subscriptions/{}", names = "{remediation_name}")]
+pub fn list_remediation_deployments_at_subscription(args: ListRemediationDeploymentsAtSubscriptionArgs) -> ListRemediationDeploymentsAtSubscriptionResult;
+
+#[args]
+pub struct ListRemediationDeploymentsAtSubscriptionArgs {
+    #[required] #[address] remediation_name: String,
+}
+
+#[response]
+pub struct ListRemediationDeploymentsAtSubscriptionResult {
     next_link: Option<String>,
     value: Vec<RemediationDeploymentResponse>,
 }

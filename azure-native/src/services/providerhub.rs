@@ -479,6 +479,43 @@ pub struct GetSkusNestedResourceTypeThirdArgs {
     #[required] #[address] sku: String,
 }
 
+/// A `Microsoft.ProviderHub/providerRegistrations/operations`, at API version `2024-09-01`.
+///
+/// - Required: `provider_namespace`.
+/// - Replaced by a change to: `provider_namespace`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.providerhub/2024-09-01/providerregistrations/operations>
+///
+/// ```no_run
+/// # use azure_native::{providerhub::*, prelude::*}; fn declare(ctx: Context) {
+/// OperationByProviderRegistration::new(&ctx, "example", OperationByProviderRegistrationArgs::new()
+///     .provider_namespace("..."));
+/// # }
+/// ```
+#[resource(args = OperationByProviderRegistrationArgs, response = GetOperationByProviderRegistrationResult, kind = "Microsoft.ProviderHub/providerRegistrations/operations", version = "2024-09-01",
+    scope = "/subscriptions/{}", names = "{provider_namespace}/default")]
+pub struct OperationByProviderRegistration {
+    id: Option<String>,
+    name: Option<String>,
+    system_data: Option<SystemDataResponse>,
+    r#type: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct OperationByProviderRegistrationArgs {
+    #[required] #[address] provider_namespace: String,
+    #[properties] contents: Vec<LocalizedOperationDefinitionArgs>,
+}
+
+#[lookup(kind = "Microsoft.ProviderHub/providerRegistrations/operations", version = "2024-09-01",
+    scope = "/subscriptions/{}", names = "{provider_namespace}/default")]
+pub fn get_operation_by_provider_registration(args: GetOperationByProviderRegistrationArgs) -> GetOperationByProviderRegistrationResult;
+
+#[args]
+pub struct GetOperationByProviderRegistrationArgs {
+    #[required] #[address] provider_namespace: String,
+}
+
 /// A `Microsoft.ProviderHub/providerRegistrations/newRegionFrontloadRelease`, at API version `2024-09-01`.
 ///
 /// - Required: `provider_namespace`, `copy_from_location`, `environment_type`, `exclude_resource_types`, `frontload_location`, `ignore_fields`, `include_resource_types`, `operation_type`, `override_endpoint_level_fields`, `override_manifest_level_fields`, `service_feature_flag`.
@@ -552,42 +589,6 @@ pub fn get_provider_registration_new_region_frontload_release(args: GetProviderR
 pub struct GetProviderRegistrationNewRegionFrontloadReleaseArgs {
     #[required] #[address] provider_namespace: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9_.-]*$")] new_region_frontload_release_name: String,
-}
-
-/// A `Microsoft.ProviderHub/providerRegistrations/operations`, at API version `2024-09-01`.
-///
-/// - Required: `provider_namespace`.
-/// - Replaced by a change to: `provider_namespace`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.providerhub/2024-09-01/providerregistrations/operations>
-///
-/// ```no_run
-/// # use azure_native::{providerhub::*, prelude::*}; fn declare(ctx: Context) {
-/// ProviderRegistrationOperation::new(&ctx, "example", ProviderRegistrationOperationArgs::new()
-///     .provider_namespace("..."));
-/// # }
-/// ```
-#[resource(args = ProviderRegistrationOperationArgs, response = GetProviderRegistrationOperationResult, kind = "Microsoft.ProviderHub/providerRegistrations/operations", version = "2024-09-01",
-    scope = "/subscriptions/{}", names = "{provider_namespace}/default")]
-pub struct ProviderRegistrationOperation {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct ProviderRegistrationOperationArgs {
-    #[required] #[address] provider_namespace: String,
-    #[properties] contents: Vec<LocalizedOperationDefinitionArgs>,
-}
-
-#[lookup(kind = "Microsoft.ProviderHub/providerRegistrations/operations", version = "2024-09-01",
-    scope = "/subscriptions/{}", names = "{provider_namespace}/default")]
-pub fn get_provider_registration_operation(args: GetProviderRegistrationOperationArgs) -> GetProviderRegistrationOperationResult;
-
-#[args]
-pub struct GetProviderRegistrationOperationArgs {
-    #[required] #[address] provider_namespace: String,
 }
 
 #[args]
@@ -3350,7 +3351,7 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <SkusNestedResourceTypeFirst as Typed>::schema,
         <SkusNestedResourceTypeSecond as Typed>::schema,
         <SkusNestedResourceTypeThird as Typed>::schema,
+        <OperationByProviderRegistration as Typed>::schema,
         <ProviderRegistrationNewRegionFrontloadRelease as Typed>::schema,
-        <ProviderRegistrationOperation as Typed>::schema,
     ]
 }

@@ -184,6 +184,37 @@ pub struct ListAccountKeysResult {
     atlas_kafka_secondary_endpoint: Option<String>,
 }
 
+#[action(name = "listFeatures", kind = "Microsoft.Purview/accounts", version = "2021-12-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}")]
+pub fn list_feature_account(args: ListFeatureAccountArgs) -> ListFeatureAccountResult;
+
+#[args]
+pub struct ListFeatureAccountArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] account_name: String,
+    features: Vec<String>,
+}
+
+#[response]
+pub struct ListFeatureAccountResult {
+    features: BTreeMap<String, bool>,
+}
+
+#[action(name = "listFeatures", kind = "Microsoft.Purview/locations", version = "2021-12-01",
+    scope = "/subscriptions/{}", names = "{locations}")]
+pub fn list_feature_subscription(args: ListFeatureSubscriptionArgs) -> ListFeatureSubscriptionResult;
+
+#[args]
+pub struct ListFeatureSubscriptionArgs {
+    #[required] #[address] locations: String,
+    features: Vec<String>,
+}
+
+#[response]
+pub struct ListFeatureSubscriptionResult {
+    features: BTreeMap<String, bool>,
+}
+
 #[lookup(kind = "Microsoft.Purview/accounts/privateLinkResources", version = "2024-04-01-preview",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}/{private_link_resource_name}")]
 pub fn get_account_private_link_resource(args: GetAccountPrivateLinkResourceArgs) -> GetAccountPrivateLinkResourceResult;
@@ -205,37 +236,6 @@ pub struct GetAccountPrivateLinkResourceResult {
     #[properties] required_members: Vec<String>,
     #[properties] required_zone_names: Vec<String>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "listFeatures", kind = "Microsoft.Purview/accounts", version = "2021-12-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{account_name}")]
-pub fn list_account_features(args: ListAccountFeaturesArgs) -> ListAccountFeaturesResult;
-
-#[args]
-pub struct ListAccountFeaturesArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] account_name: String,
-    features: Vec<String>,
-}
-
-#[response]
-pub struct ListAccountFeaturesResult {
-    features: BTreeMap<String, bool>,
-}
-
-#[action(name = "listFeatures", kind = "Microsoft.Purview/locations", version = "2021-12-01",
-    scope = "/subscriptions/{}", names = "{location}")]
-pub fn list_location_features(args: ListLocationFeaturesArgs) -> ListLocationFeaturesResult;
-
-#[args]
-pub struct ListLocationFeaturesArgs {
-    #[required] #[address] location: String,
-    features: Vec<String>,
-}
-
-#[response]
-pub struct ListLocationFeaturesResult {
-    features: BTreeMap<String, bool>,
 }
 
 #[response]

@@ -43,24 +43,26 @@ pub struct GetGroupQuotaArgs {
     #[required] #[address] #[limits(min = 3, max = 63, pattern = "^[a-z][a-z0-9]*$")] group_quota_name: String,
 }
 
-/// A `Microsoft.Quota/groupQuotas`, at API version `2025-09-01`.
+/// A `Microsoft.Quota/groupQuotas/subscriptions`, at API version `2025-09-01`.
 ///
-/// - Required: `management_group_id`.
-/// - Replaced by a change to: `management_group_id`, `group_quota_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.quota/2025-09-01/groupquotas>
+/// - Required: `management_group_id`, `group_quota_name`, `subscription_id`.
+/// - Replaced by a change to: `management_group_id`, `group_quota_name`, `subscription_id`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.quota/2025-09-01/groupquotas/subscriptions>
 ///
 /// ```no_run
 /// # use azure_native::{quota::*, prelude::*}; fn declare(ctx: Context) {
 /// GroupQuotaSubscription::new(&ctx, "example", GroupQuotaSubscriptionArgs::new()
-///     .management_group_id("..."));
+///     .management_group_id("...")
+///     .group_quota_name("...")
+///     .subscription_id("..."));
 /// # }
 /// ```
-#[resource(args = GroupQuotaSubscriptionArgs, response = GetGroupQuotaSubscriptionResult, kind = "Microsoft.Quota/groupQuotas", version = "2025-09-01",
-    scope = "/providers/Microsoft.Management/managementGroups/{management_group_id}", names = "{group_quota_name}")]
+#[resource(args = GroupQuotaSubscriptionArgs, response = GetGroupQuotaSubscriptionResult, kind = "Microsoft.Quota/groupQuotas/subscriptions", version = "2025-09-01",
+    scope = "/providers/Microsoft.Management/managementGroups/{management_group_id}", names = "{group_quota_name}/{subscription_id}")]
 pub struct GroupQuotaSubscription {
     id: Option<String>,
     name: Option<String>,
-    properties: Option<GroupQuotasEntityResponseProperties>,
+    properties: Option<GroupQuotaSubscriptionIdResponseProperties>,
     system_data: Option<SystemDataResponse>,
     r#type: Option<String>,
     azure_api_version: Option<String>,
@@ -69,18 +71,19 @@ pub struct GroupQuotaSubscription {
 #[args]
 pub struct GroupQuotaSubscriptionArgs {
     #[required] #[address] management_group_id: String,
-    #[address] #[limits(min = 3, max = 63, pattern = "^[a-z][a-z0-9]*$")] group_quota_name: String,
-    #[properties] display_name: String,
+    #[required] #[address] group_quota_name: String,
+    #[required] #[address] #[limits(min = 36, max = 36, pattern = "^[0-9a-fA-F]{8}-([0-9a-fA-F]{4}-){3}[0-9a-fA-F]{12}$")] subscription_id: String,
 }
 
-#[lookup(kind = "Microsoft.Quota/groupQuotas", version = "2025-09-01",
-    scope = "/providers/Microsoft.Management/managementGroups/{management_group_id}", names = "{group_quota_name}")]
+#[lookup(kind = "Microsoft.Quota/groupQuotas/subscriptions", version = "2025-09-01",
+    scope = "/providers/Microsoft.Management/managementGroups/{management_group_id}", names = "{group_quota_name}/{subscription_id}")]
 pub fn get_group_quota_subscription(args: GetGroupQuotaSubscriptionArgs) -> GetGroupQuotaSubscriptionResult;
 
 #[args]
 pub struct GetGroupQuotaSubscriptionArgs {
     #[required] #[address] management_group_id: String,
-    #[required] #[address] #[limits(min = 3, max = 63, pattern = "^[a-z][a-z0-9]*$")] group_quota_name: String,
+    #[required] #[address] group_quota_name: String,
+    #[required] #[address] #[limits(min = 36, max = 36, pattern = "^[0-9a-fA-F]{8}-([0-9a-fA-F]{4}-){3}[0-9a-fA-F]{12}$")] subscription_id: String,
 }
 
 /// A `Microsoft.Quota/groupQuotas/resourceProviders/groupQuotaRequests`, at API version `2023-06-01-preview`.
@@ -204,49 +207,6 @@ pub struct GroupQuotaResourceProviderQuotaAllocationRequestArgs {
     #[required] #[address] resource_provider_name: String,
     #[address] #[limits(min = 3, max = 63, pattern = "^[a-z][a-z0-9]*$")] quota_allocation_request_name: String,
     #[properties] requested_resource: QuotaAllocationRequestBaseArgs,
-}
-
-/// A `Microsoft.Quota/groupQuotas/subscriptions`, at API version `2025-09-01`.
-///
-/// - Required: `management_group_id`, `group_quota_name`.
-/// - Replaced by a change to: `management_group_id`, `group_quota_name`, `subscription_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.quota/2025-09-01/groupquotas/subscriptions>
-///
-/// ```no_run
-/// # use azure_native::{quota::*, prelude::*}; fn declare(ctx: Context) {
-/// GroupQuotaSubscription2::new(&ctx, "example", GroupQuotaSubscription2Args::new()
-///     .management_group_id("...")
-///     .group_quota_name("..."));
-/// # }
-/// ```
-#[resource(args = GroupQuotaSubscription2Args, response = GetGroupQuotaSubscription2Result, kind = "Microsoft.Quota/groupQuotas/subscriptions", version = "2025-09-01",
-    scope = "/providers/Microsoft.Management/managementGroups/{management_group_id}", names = "{group_quota_name}/{subscription_name}")]
-pub struct GroupQuotaSubscription2 {
-    id: Option<String>,
-    name: Option<String>,
-    system_data: Option<SystemDataResponse>,
-    r#type: Option<String>,
-    #[properties] provisioning_state: Option<String>,
-    #[properties] subscription_id: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct GroupQuotaSubscription2Args {
-    #[required] #[address] management_group_id: String,
-    #[required] #[address] group_quota_name: String,
-    #[address] #[limits(min = 36, max = 36, pattern = "^[0-9a-fA-F]{8}-([0-9a-fA-F]{4}-){3}[0-9a-fA-F]{12}$")] subscription_name: String,
-}
-
-#[lookup(kind = "Microsoft.Quota/groupQuotas/subscriptions", version = "2025-09-01",
-    scope = "/providers/Microsoft.Management/managementGroups/{management_group_id}", names = "{group_quota_name}/{subscription_name}")]
-pub fn get_group_quota_subscription2(args: GetGroupQuotaSubscription2Args) -> GetGroupQuotaSubscription2Result;
-
-#[args]
-pub struct GetGroupQuotaSubscription2Args {
-    #[required] #[address] management_group_id: String,
-    #[required] #[address] group_quota_name: String,
-    #[required] #[address] #[limits(min = 36, max = 36, pattern = "^[0-9a-fA-F]{8}-([0-9a-fA-F]{4}-){3}[0-9a-fA-F]{12}$")] subscription_name: String,
 }
 
 /// A `Microsoft.Quota/quotas`, at API version `2025-09-01`.
@@ -621,6 +581,12 @@ pub enum GroupQuotaResourceProviderLocationSettingEnforcementEnabled {
     NotAvailable,
 }
 
+#[response]
+pub struct GroupQuotaSubscriptionIdResponseProperties {
+    provisioning_state: Option<String>,
+    subscription_id: Option<String>,
+}
+
 #[args]
 pub struct GroupQuotasEntityPropertiesArgs {
     display_name: String,
@@ -777,9 +743,6 @@ pub struct UsagesPropertiesResponse {
     usages: Option<UsagesObjectResponse>,
 }
 
-// Pulumi's other names for these types.
-#[doc(no_inline)] pub use self::GroupQuotasEntityResponseProperties as GroupQuotaSubscriptionIdResponseProperties;
-
 #[inline]
 pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
     &[
@@ -788,7 +751,6 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <GroupQuotaResourceProviderGroupQuotaRequest as Typed>::schema,
         <GroupQuotaResourceProviderLocationSetting as Typed>::schema,
         <GroupQuotaResourceProviderQuotaAllocationRequest as Typed>::schema,
-        <GroupQuotaSubscription2 as Typed>::schema,
         <Quota as Typed>::schema,
         <QuotaTransfer as Typed>::schema,
     ]

@@ -1422,17 +1422,17 @@ pub struct GetVaultReplicationVaultSettingArgs {
 }
 
 #[action(name = "accessToken", kind = "Microsoft.RecoveryServices/vaults/backupFabrics/protectionContainers/protectedItems/recoveryPoints", version = "2023-01-15",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{vault_name}/{backup_fabric_name}/{container_name}/{protected_item_name}/{recovery_point_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{vault_name}/{fabric_name}/{container_name}/{protected_item_name}/{recovery_point_id}")]
 pub fn get_recovery_point_access_token(args: GetRecoveryPointAccessTokenArgs) -> GetRecoveryPointAccessTokenResult;
 
 #[args]
 pub struct GetRecoveryPointAccessTokenArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] vault_name: String,
-    #[required] #[address] backup_fabric_name: String,
+    #[required] #[address] fabric_name: String,
     #[required] #[address] container_name: String,
     #[required] #[address] protected_item_name: String,
-    #[required] #[address] recovery_point_name: String,
+    #[required] #[address] recovery_point_id: String,
     e_tag: String,
     location: String,
     properties: AADPropertiesArgs,

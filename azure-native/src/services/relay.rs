@@ -450,6 +450,68 @@ pub struct GetNamespaceNetworkRuleSetArgs {
     #[required] #[address] namespace_name: String,
 }
 
+#[action(name = "listKeys", kind = "Microsoft.Relay/namespaces/hybridConnections/authorizationRules", version = "2026-01-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{hybrid_connection_name}/{authorization_rule_name}")]
+pub fn list_hybrid_connection_keys(args: ListHybridConnectionKeysArgs) -> ListHybridConnectionKeysResult;
+
+#[args]
+pub struct ListHybridConnectionKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] namespace_name: String,
+    #[required] #[address] hybrid_connection_name: String,
+    #[required] #[address] authorization_rule_name: String,
+}
+
+#[response]
+pub struct ListHybridConnectionKeysResult {
+    key_name: Option<String>,
+    primary_connection_string: Option<String>,
+    primary_key: Option<String>,
+    secondary_connection_string: Option<String>,
+    secondary_key: Option<String>,
+}
+
+#[action(name = "listKeys", kind = "Microsoft.Relay/namespaces/authorizationRules", version = "2026-01-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{authorization_rule_name}")]
+pub fn list_namespace_keys(args: ListNamespaceKeysArgs) -> ListNamespaceKeysResult;
+
+#[args]
+pub struct ListNamespaceKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] namespace_name: String,
+    #[required] #[address] authorization_rule_name: String,
+}
+
+#[response]
+pub struct ListNamespaceKeysResult {
+    key_name: Option<String>,
+    primary_connection_string: Option<String>,
+    primary_key: Option<String>,
+    secondary_connection_string: Option<String>,
+    secondary_key: Option<String>,
+}
+
+#[action(name = "listKeys", kind = "Microsoft.Relay/namespaces/wcfRelays/authorizationRules", version = "2026-01-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{relay_name}/{authorization_rule_name}")]
+pub fn list_wcf_relay_keys(args: ListWCFRelayKeysArgs) -> ListWCFRelayKeysResult;
+
+#[args]
+pub struct ListWCFRelayKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] namespace_name: String,
+    #[required] #[address] relay_name: String,
+    #[required] #[address] authorization_rule_name: String,
+}
+
+#[response]
+pub struct ListWCFRelayKeysResult {
+    key_name: Option<String>,
+    primary_connection_string: Option<String>,
+    primary_key: Option<String>,
+    secondary_connection_string: Option<String>,
+    secondary_key: Option<String>,
+}
+
 #[lookup(kind = "Microsoft.Relay/namespaces/privateLinkResources", version = "2026-01-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{private_link_resource_name}")]
 pub fn get_namespace_private_link_resource(args: GetNamespacePrivateLinkResourceArgs) -> GetNamespacePrivateLinkResourceResult;
@@ -471,68 +533,6 @@ pub struct GetNamespacePrivateLinkResourceResult {
     #[properties] required_members: Vec<String>,
     #[properties] required_zone_names: Vec<String>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.Relay/namespaces/authorizationRules", version = "2026-01-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{authorization_rule_name}")]
-pub fn list_namespace_authorization_rule_keys(args: ListNamespaceAuthorizationRuleKeysArgs) -> ListNamespaceAuthorizationRuleKeysResult;
-
-#[args]
-pub struct ListNamespaceAuthorizationRuleKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] namespace_name: String,
-    #[required] #[address] authorization_rule_name: String,
-}
-
-#[response]
-pub struct ListNamespaceAuthorizationRuleKeysResult {
-    key_name: Option<String>,
-    primary_connection_string: Option<String>,
-    primary_key: Option<String>,
-    secondary_connection_string: Option<String>,
-    secondary_key: Option<String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.Relay/namespaces/hybridConnections/authorizationRules", version = "2026-01-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{hybrid_connection_name}/{authorization_rule_name}")]
-pub fn list_hybrid_connection_authorization_rule_keys(args: ListHybridConnectionAuthorizationRuleKeysArgs) -> ListHybridConnectionAuthorizationRuleKeysResult;
-
-#[args]
-pub struct ListHybridConnectionAuthorizationRuleKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] namespace_name: String,
-    #[required] #[address] hybrid_connection_name: String,
-    #[required] #[address] authorization_rule_name: String,
-}
-
-#[response]
-pub struct ListHybridConnectionAuthorizationRuleKeysResult {
-    key_name: Option<String>,
-    primary_connection_string: Option<String>,
-    primary_key: Option<String>,
-    secondary_connection_string: Option<String>,
-    secondary_key: Option<String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.Relay/namespaces/wcfRelays/authorizationRules", version = "2026-01-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{relay_name}/{authorization_rule_name}")]
-pub fn list_wcf_relay_authorization_rule_keys(args: ListWCFRelayAuthorizationRuleKeysArgs) -> ListWCFRelayAuthorizationRuleKeysResult;
-
-#[args]
-pub struct ListWCFRelayAuthorizationRuleKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] namespace_name: String,
-    #[required] #[address] relay_name: String,
-    #[required] #[address] authorization_rule_name: String,
-}
-
-#[response]
-pub struct ListWCFRelayAuthorizationRuleKeysResult {
-    key_name: Option<String>,
-    primary_connection_string: Option<String>,
-    primary_key: Option<String>,
-    secondary_connection_string: Option<String>,
-    secondary_key: Option<String>,
 }
 
 #[enumeration(open)]

@@ -3,6 +3,36 @@
 
 use azure_native::declare::*;
 
+#[action(name = "listSecurityAdvisoryImpactedResources", kind = "Microsoft.ResourceHealth/events", version = "2025-05-01",
+    scope = "/subscriptions/{}", names = "{event_tracking_id}")]
+pub fn list_security_advisory_impacted_resource_by_subscription_id_and_event_id(args: ListSecurityAdvisoryImpactedResourceBySubscriptionIdAndEventIdArgs) -> ListSecurityAdvisoryImpactedResourceBySubscriptionIdAndEventIdResult;
+
+#[args]
+pub struct ListSecurityAdvisoryImpactedResourceBySubscriptionIdAndEventIdArgs {
+    #[required] #[address] event_tracking_id: String,
+}
+
+#[response]
+pub struct ListSecurityAdvisoryImpactedResourceBySubscriptionIdAndEventIdResult {
+    next_link: Option<String>,
+    value: Vec<EventImpactedResourceResponse>,
+}
+
+#[action(name = "listSecurityAdvisoryImpactedResources", kind = "Microsoft.ResourceHealth/events", version = "2025-05-01",
+    scope = "", names = "{event_tracking_id}")]
+pub fn list_security_advisory_impacted_resource_by_tenant_id_and_event_id(args: ListSecurityAdvisoryImpactedResourceByTenantIdAndEventIdArgs) -> ListSecurityAdvisoryImpactedResourceByTenantIdAndEventIdResult;
+
+#[args]
+pub struct ListSecurityAdvisoryImpactedResourceByTenantIdAndEventIdArgs {
+    #[required] #[address] event_tracking_id: String,
+}
+
+#[response]
+pub struct ListSecurityAdvisoryImpactedResourceByTenantIdAndEventIdResult {
+    next_link: Option<String>,
+    value: Vec<EventImpactedResourceResponse>,
+}
+
 #[lookup(kind = "Microsoft.ResourceHealth/emergingIssues", version = "2025-05-01",
     scope = "", names = "{emerging_issue_name}")]
 pub fn get_emerging_issue(args: GetEmergingIssueArgs) -> GetEmergingIssueResult;
@@ -122,22 +152,6 @@ pub struct GetMetadataResult {
     #[properties] display_name: Option<String>,
     #[properties] supported_values: Vec<MetadataSupportedValueDetailResponse>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "listSecurityAdvisoryImpactedResources", kind = "Microsoft.ResourceHealth/events", version = "2025-05-01",
-    scope = "{scope}", names = "{event_name}")]
-pub fn list_event_security_advisory_impacted_resources(args: ListEventSecurityAdvisoryImpactedResourcesArgs) -> ListEventSecurityAdvisoryImpactedResourcesResult;
-
-#[args]
-pub struct ListEventSecurityAdvisoryImpactedResourcesArgs {
-    #[required] #[address] scope: String,
-    #[required] #[address] event_name: String,
-}
-
-#[response]
-pub struct ListEventSecurityAdvisoryImpactedResourcesResult {
-    next_link: Option<String>,
-    value: Vec<EventImpactedResourceResponse>,
 }
 
 #[response]

@@ -168,6 +168,38 @@ pub struct GetSharedPrivateLinkResourceArgs {
     #[required] #[address] shared_private_link_resource_name: String,
 }
 
+#[action(name = "listAdminKeys", kind = "Microsoft.Search/searchServices", version = "2025-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{search_service_name}")]
+pub fn list_admin_key(args: ListAdminKeyArgs) -> ListAdminKeyResult;
+
+#[args]
+pub struct ListAdminKeyArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] search_service_name: String,
+}
+
+#[response]
+pub struct ListAdminKeyResult {
+    primary_key: Option<String>,
+    secondary_key: Option<String>,
+}
+
+#[action(name = "listQueryKeys", kind = "Microsoft.Search/searchServices", version = "2025-05-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{search_service_name}")]
+pub fn list_query_key_by_search_service(args: ListQueryKeyBySearchServiceArgs) -> ListQueryKeyBySearchServiceResult;
+
+#[args]
+pub struct ListQueryKeyBySearchServiceArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] search_service_name: String,
+}
+
+#[response]
+pub struct ListQueryKeyBySearchServiceResult {
+    next_link: Option<String>,
+    value: Vec<QueryKeyResponse>,
+}
+
 #[lookup(kind = "Microsoft.Search/searchServices/networkSecurityPerimeterConfigurations", version = "2025-05-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{search_service_name}/{network_security_perimeter_configuration_name}")]
 pub fn get_service_network_security_perimeter_configuration(args: GetServiceNetworkSecurityPerimeterConfigurationArgs) -> GetServiceNetworkSecurityPerimeterConfigurationResult;
@@ -191,38 +223,6 @@ pub struct GetServiceNetworkSecurityPerimeterConfigurationResult {
     #[properties] provisioning_state: Option<String>,
     #[properties] resource_association: Option<ResourceAssociationResponse>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "listAdminKeys", kind = "Microsoft.Search/searchServices", version = "2025-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{search_service_name}")]
-pub fn list_service_admin_keys(args: ListServiceAdminKeysArgs) -> ListServiceAdminKeysResult;
-
-#[args]
-pub struct ListServiceAdminKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] search_service_name: String,
-}
-
-#[response]
-pub struct ListServiceAdminKeysResult {
-    primary_key: Option<String>,
-    secondary_key: Option<String>,
-}
-
-#[action(name = "listQueryKeys", kind = "Microsoft.Search/searchServices", version = "2025-05-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{search_service_name}")]
-pub fn list_service_query_keys(args: ListServiceQueryKeysArgs) -> ListServiceQueryKeysResult;
-
-#[args]
-pub struct ListServiceQueryKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] search_service_name: String,
-}
-
-#[response]
-pub struct ListServiceQueryKeysResult {
-    next_link: Option<String>,
-    value: Vec<QueryKeyResponse>,
 }
 
 #[enumeration]

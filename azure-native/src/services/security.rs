@@ -5,18 +5,19 @@ use azure_native::declare::*;
 
 /// A `Microsoft.Security/apiCollections`, at API version `2023-11-15`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `api_collection_id`.
+/// - Required: `resource_group_name`, `service_name`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `api_collection_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.security/2023-11-15/apicollections>
 ///
 /// ```no_run
 /// # use azure_native::{security::*, prelude::*}; fn declare(ctx: Context) {
 /// APICollection::new(&ctx, "example", APICollectionArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .service_name("..."));
 /// # }
 /// ```
 #[resource(args = APICollectionArgs, response = GetAPICollectionResult, kind = "Microsoft.Security/apiCollections", version = "2023-11-15",
-    scope = "{scope}", names = "{api_collection_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.ApiManagement/service/{service_name}", names = "{api_collection_id}")]
 pub struct APICollection {
     id: Option<String>,
     name: Option<String>,
@@ -37,34 +38,37 @@ pub struct APICollection {
 
 #[args]
 pub struct APICollectionArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] service_name: String,
     #[address] #[limits(min = 1, max = 256, pattern = "^[^*#&+:<>?]+$")] api_collection_id: String,
 }
 
 #[lookup(kind = "Microsoft.Security/apiCollections", version = "2023-11-15",
-    scope = "{scope}", names = "{api_collection_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.ApiManagement/service/{service_name}", names = "{api_collection_id}")]
 pub fn get_api_collection(args: GetAPICollectionArgs) -> GetAPICollectionResult;
 
 #[args]
 pub struct GetAPICollectionArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] service_name: String,
     #[required] #[address] #[limits(min = 1, max = 256, pattern = "^[^*#&+:<>?]+$")] api_collection_id: String,
 }
 
 /// A `Microsoft.Security/apiCollections`, at API version `2023-11-15`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `api_id`.
+/// - Required: `resource_group_name`, `service_name`.
+/// - Replaced by a change to: `resource_group_name`, `service_name`, `api_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.security/2023-11-15/apicollections>
 ///
 /// ```no_run
 /// # use azure_native::{security::*, prelude::*}; fn declare(ctx: Context) {
 /// APICollectionByAzureApiManagementService::new(&ctx, "example", APICollectionByAzureApiManagementServiceArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .service_name("..."));
 /// # }
 /// ```
 #[resource(args = APICollectionByAzureApiManagementServiceArgs, response = GetAPICollectionByAzureApiManagementServiceResult, kind = "Microsoft.Security/apiCollections", version = "2023-11-15",
-    scope = "{scope}", names = "{api_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.ApiManagement/service/{service_name}", names = "{api_id}")]
 pub struct APICollectionByAzureApiManagementService {
     id: Option<String>,
     name: Option<String>,
@@ -85,17 +89,19 @@ pub struct APICollectionByAzureApiManagementService {
 
 #[args]
 pub struct APICollectionByAzureApiManagementServiceArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] service_name: String,
     #[address] #[limits(min = 1, max = 256, pattern = "^[^*#&+:<>?]+$")] api_id: String,
 }
 
 #[lookup(kind = "Microsoft.Security/apiCollections", version = "2023-11-15",
-    scope = "{scope}", names = "{api_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.ApiManagement/service/{service_name}", names = "{api_id}")]
 pub fn get_api_collection_by_azure_api_management_service(args: GetAPICollectionByAzureApiManagementServiceArgs) -> GetAPICollectionByAzureApiManagementServiceResult;
 
 #[args]
 pub struct GetAPICollectionByAzureApiManagementServiceArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] service_name: String,
     #[required] #[address] #[limits(min = 1, max = 256, pattern = "^[^*#&+:<>?]+$")] api_id: String,
 }
 
@@ -1064,19 +1070,21 @@ pub struct GetSecurityConnectorArgs {
 
 /// A `Microsoft.Security/applications`, at API version `2022-07-01-preview`.
 ///
-/// - Required: `condition_sets`, `source_resource_type`.
-/// - Replaced by a change to: `application_id`.
+/// - Required: `resource_group_name`, `security_connector_name`, `condition_sets`, `source_resource_type`.
+/// - Replaced by a change to: `resource_group_name`, `security_connector_name`, `application_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.security/2022-07-01-preview/applications>
 ///
 /// ```no_run
 /// # use azure_native::{security::*, prelude::*}; fn declare(ctx: Context) {
 /// SecurityConnectorApplication::new(&ctx, "example", SecurityConnectorApplicationArgs::new()
+///     .resource_group_name("...")
+///     .security_connector_name("...")
 ///     .condition_sets([json_input!({})])
 ///     .source_resource_type(ApplicationSourceResourceType::Assessments));
 /// # }
 /// ```
 #[resource(args = SecurityConnectorApplicationArgs, response = GetSecurityConnectorApplicationResult, kind = "Microsoft.Security/applications", version = "2022-07-01-preview",
-    scope = "/subscriptions/{}", names = "{application_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.Security/securityConnectors/{security_connector_name}", names = "{application_id}")]
 pub struct SecurityConnectorApplication {
     id: Option<String>,
     name: Option<String>,
@@ -1091,6 +1099,8 @@ pub struct SecurityConnectorApplication {
 
 #[args]
 pub struct SecurityConnectorApplicationArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] security_connector_name: String,
     #[address] application_id: String,
     #[required] #[properties] condition_sets: Vec<json::Value>,
     #[properties] description: String,
@@ -1099,11 +1109,13 @@ pub struct SecurityConnectorApplicationArgs {
 }
 
 #[lookup(kind = "Microsoft.Security/applications", version = "2022-07-01-preview",
-    scope = "/subscriptions/{}", names = "{application_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.Security/securityConnectors/{security_connector_name}", names = "{application_id}")]
 pub fn get_security_connector_application(args: GetSecurityConnectorApplicationArgs) -> GetSecurityConnectorApplicationResult;
 
 #[args]
 pub struct GetSecurityConnectorApplicationArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] security_connector_name: String,
     #[required] #[address] application_id: String,
 }
 
@@ -1205,18 +1217,21 @@ pub struct GetSecurityStandardArgs {
 
 /// A `Microsoft.Security/serverVulnerabilityAssessments`, at API version `2020-01-01`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `server_vulnerability_assessment`.
+/// - Required: `resource_group_name`, `resource_namespace`, `resource_type`, `resource_name`.
+/// - Replaced by a change to: `resource_group_name`, `resource_namespace`, `resource_type`, `resource_name`, `server_vulnerability_assessment`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.security/2020-01-01/servervulnerabilityassessments>
 ///
 /// ```no_run
 /// # use azure_native::{security::*, prelude::*}; fn declare(ctx: Context) {
 /// ServerVulnerabilityAssessment::new(&ctx, "example", ServerVulnerabilityAssessmentArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .resource_namespace("...")
+///     .resource_type("...")
+///     .resource_name("..."));
 /// # }
 /// ```
 #[resource(args = ServerVulnerabilityAssessmentArgs, response = GetServerVulnerabilityAssessmentResult, kind = "Microsoft.Security/serverVulnerabilityAssessments", version = "2020-01-01",
-    scope = "{scope}", names = "{server_vulnerability_assessment}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{resource_namespace}/{resource_type}/{resource_name}", names = "{server_vulnerability_assessment}")]
 pub struct ServerVulnerabilityAssessment {
     id: Option<String>,
     name: Option<String>,
@@ -1228,17 +1243,23 @@ pub struct ServerVulnerabilityAssessment {
 
 #[args]
 pub struct ServerVulnerabilityAssessmentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] resource_namespace: String,
+    #[required] #[address] resource_type: String,
+    #[required] #[address] resource_name: String,
     #[address] #[fixed = "default"] server_vulnerability_assessment: String,
 }
 
 #[lookup(kind = "Microsoft.Security/serverVulnerabilityAssessments", version = "2020-01-01",
-    scope = "{scope}", names = "{server_vulnerability_assessment}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{resource_namespace}/{resource_type}/{resource_name}", names = "{server_vulnerability_assessment}")]
 pub fn get_server_vulnerability_assessment(args: GetServerVulnerabilityAssessmentArgs) -> GetServerVulnerabilityAssessmentResult;
 
 #[args]
 pub struct GetServerVulnerabilityAssessmentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] resource_namespace: String,
+    #[required] #[address] resource_type: String,
+    #[required] #[address] resource_name: String,
     #[address] #[fixed = "default"] server_vulnerability_assessment: String,
 }
 
@@ -2129,6 +2150,71 @@ pub struct GetSqlVulnerabilityAssessmentBaselineRule2Args {
     #[required] #[address] baseline_rule_name: String,
 }
 
+#[action(name = "listAvailableAzureDevOpsOrgs", kind = "Microsoft.Security/securityConnectors/devops", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{security_connector_name}/default")]
+pub fn list_azure_dev_ops_org_available(args: ListAzureDevOpsOrgAvailableArgs) -> ListAzureDevOpsOrgAvailableResult;
+
+#[args]
+pub struct ListAzureDevOpsOrgAvailableArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] security_connector_name: String,
+}
+
+#[response]
+pub struct ListAzureDevOpsOrgAvailableResult {
+    next_link: Option<String>,
+    value: Vec<AzureDevOpsOrgResponse>,
+}
+
+#[action(name = "listAvailableGitHubOwners", kind = "Microsoft.Security/securityConnectors/devops", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{security_connector_name}/default")]
+pub fn list_git_hub_owner_available(args: ListGitHubOwnerAvailableArgs) -> ListGitHubOwnerAvailableResult;
+
+#[args]
+pub struct ListGitHubOwnerAvailableArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] security_connector_name: String,
+}
+
+#[response]
+pub struct ListGitHubOwnerAvailableResult {
+    next_link: Option<String>,
+    value: Vec<GitHubOwnerResponse>,
+}
+
+#[action(name = "listAvailableGitLabGroups", kind = "Microsoft.Security/securityConnectors/devops", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{security_connector_name}/default")]
+pub fn list_git_lab_group_available(args: ListGitLabGroupAvailableArgs) -> ListGitLabGroupAvailableResult;
+
+#[args]
+pub struct ListGitLabGroupAvailableArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] security_connector_name: String,
+}
+
+#[response]
+pub struct ListGitLabGroupAvailableResult {
+    next_link: Option<String>,
+    value: Vec<GitLabGroupResponse>,
+}
+
+#[action(name = "listSubgroups", kind = "Microsoft.Security/securityConnectors/devops/gitLabGroups", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{security_connector_name}/default/{group_fq_name}")]
+pub fn list_git_lab_subgroup(args: ListGitLabSubgroupArgs) -> ListGitLabSubgroupResult;
+
+#[args]
+pub struct ListGitLabSubgroupArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] security_connector_name: String,
+    #[required] #[address] group_fq_name: String,
+}
+
+#[response]
+pub struct ListGitLabSubgroupResult {
+    next_link: Option<String>,
+    value: Vec<GitLabGroupResponse>,
+}
+
 #[lookup(kind = "Microsoft.Security/assessments/subAssessments", version = "2019-01-01-preview",
     scope = "{scope}", names = "{assessment_name}/{sub_assessment_name}")]
 pub fn get_assessment_sub_assessment(args: GetAssessmentSubAssessmentArgs) -> GetAssessmentSubAssessmentResult;
@@ -2977,71 +3063,6 @@ pub struct GetSqlVulnerabilityAssessmentScanScanResultResult {
     #[properties] rule_metadata: Option<VaRuleResponse>,
     #[properties] status: Option<String>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "listAvailableAzureDevOpsOrgs", kind = "Microsoft.Security/securityConnectors/devops", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{security_connector_name}/default")]
-pub fn list_dev_ops_configuration_available_azure_dev_ops_orgs(args: ListDevOpsConfigurationAvailableAzureDevOpsOrgsArgs) -> ListDevOpsConfigurationAvailableAzureDevOpsOrgsResult;
-
-#[args]
-pub struct ListDevOpsConfigurationAvailableAzureDevOpsOrgsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] security_connector_name: String,
-}
-
-#[response]
-pub struct ListDevOpsConfigurationAvailableAzureDevOpsOrgsResult {
-    next_link: Option<String>,
-    value: Vec<AzureDevOpsOrgResponse>,
-}
-
-#[action(name = "listAvailableGitHubOwners", kind = "Microsoft.Security/securityConnectors/devops", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{security_connector_name}/default")]
-pub fn list_dev_ops_configuration_available_git_hub_owners(args: ListDevOpsConfigurationAvailableGitHubOwnersArgs) -> ListDevOpsConfigurationAvailableGitHubOwnersResult;
-
-#[args]
-pub struct ListDevOpsConfigurationAvailableGitHubOwnersArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] security_connector_name: String,
-}
-
-#[response]
-pub struct ListDevOpsConfigurationAvailableGitHubOwnersResult {
-    next_link: Option<String>,
-    value: Vec<GitHubOwnerResponse>,
-}
-
-#[action(name = "listAvailableGitLabGroups", kind = "Microsoft.Security/securityConnectors/devops", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{security_connector_name}/default")]
-pub fn list_dev_ops_configuration_available_git_lab_groups(args: ListDevOpsConfigurationAvailableGitLabGroupsArgs) -> ListDevOpsConfigurationAvailableGitLabGroupsResult;
-
-#[args]
-pub struct ListDevOpsConfigurationAvailableGitLabGroupsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] security_connector_name: String,
-}
-
-#[response]
-pub struct ListDevOpsConfigurationAvailableGitLabGroupsResult {
-    next_link: Option<String>,
-    value: Vec<GitLabGroupResponse>,
-}
-
-#[action(name = "listSubgroups", kind = "Microsoft.Security/securityConnectors/devops/gitLabGroups", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{security_connector_name}/default/{git_lab_group_name}")]
-pub fn list_dev_ops_configuration_git_lab_group_subgroups(args: ListDevOpsConfigurationGitLabGroupSubgroupsArgs) -> ListDevOpsConfigurationGitLabGroupSubgroupsResult;
-
-#[args]
-pub struct ListDevOpsConfigurationGitLabGroupSubgroupsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] security_connector_name: String,
-    #[required] #[address] git_lab_group_name: String,
-}
-
-#[response]
-pub struct ListDevOpsConfigurationGitLabGroupSubgroupsResult {
-    next_link: Option<String>,
-    value: Vec<GitLabGroupResponse>,
 }
 
 #[args(variant_of(AuthenticationArgs))]

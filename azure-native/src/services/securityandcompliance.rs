@@ -309,11 +309,11 @@ pub struct GetPrivateLinkServicesForSCCPowershellArgs {
     #[required] #[address] #[limits(min = 3, max = 24)] resource_name: String,
 }
 
-/// A `Microsoft.SecurityAndCompliance/privateLinkServicesForM365SecurityCenter/privateEndpointConnections`, at API version `2021-03-08`.
+/// A `Microsoft.SecurityAndCompliance/privateLinkServicesForO365ManagementActivityAPI/privateEndpointConnections`, at API version `2021-03-08`.
 ///
 /// - Required: `resource_group_name`, `resource_name`, `private_link_service_connection_state`.
 /// - Replaced by a change to: `resource_group_name`, `resource_name`, `private_endpoint_connection_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityandcompliance/2021-03-08/privatelinkservicesform365securitycenter/privateendpointconnections>
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityandcompliance/2021-03-08/privatelinkservicesforo365managementactivityapi/privateendpointconnections>
 ///
 /// ```no_run
 /// # use azure_native::{securityandcompliance::*, prelude::*}; fn declare(ctx: Context) {
@@ -323,7 +323,7 @@ pub struct GetPrivateLinkServicesForSCCPowershellArgs {
 ///     .private_link_service_connection_state(PrivateLinkServiceConnectionStateArgs::new()));
 /// # }
 /// ```
-#[resource(args = PrivateEndpointConnectionsAdtAPIArgs, response = GetPrivateEndpointConnectionsAdtAPIResult, kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForM365SecurityCenter/privateEndpointConnections", version = "2021-03-08",
+#[resource(args = PrivateEndpointConnectionsAdtAPIArgs, response = GetPrivateEndpointConnectionsAdtAPIResult, kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForO365ManagementActivityAPI/privateEndpointConnections", version = "2021-03-08",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
 pub struct PrivateEndpointConnectionsAdtAPI {
     id: Option<String>,
@@ -345,7 +345,7 @@ pub struct PrivateEndpointConnectionsAdtAPIArgs {
     #[required] #[properties] private_link_service_connection_state: PrivateLinkServiceConnectionStateArgs,
 }
 
-#[lookup(kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForM365SecurityCenter/privateEndpointConnections", version = "2021-03-08",
+#[lookup(kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForO365ManagementActivityAPI/privateEndpointConnections", version = "2021-03-08",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
 pub fn get_private_endpoint_connections_adt_api(args: GetPrivateEndpointConnectionsAdtAPIArgs) -> GetPrivateEndpointConnectionsAdtAPIResult;
 
@@ -356,11 +356,11 @@ pub struct GetPrivateEndpointConnectionsAdtAPIArgs {
     #[required] #[address] private_endpoint_connection_name: String,
 }
 
-/// A `Microsoft.SecurityAndCompliance/privateLinkServicesForM365SecurityCenter/privateEndpointConnections`, at API version `2021-03-08`.
+/// A `Microsoft.SecurityAndCompliance/privateLinkServicesForM365ComplianceCenter/privateEndpointConnections`, at API version `2021-03-08`.
 ///
 /// - Required: `resource_group_name`, `resource_name`, `private_link_service_connection_state`.
 /// - Replaced by a change to: `resource_group_name`, `resource_name`, `private_endpoint_connection_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityandcompliance/2021-03-08/privatelinkservicesform365securitycenter/privateendpointconnections>
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityandcompliance/2021-03-08/privatelinkservicesform365compliancecenter/privateendpointconnections>
 ///
 /// ```no_run
 /// # use azure_native::{securityandcompliance::*, prelude::*}; fn declare(ctx: Context) {
@@ -370,7 +370,7 @@ pub struct GetPrivateEndpointConnectionsAdtAPIArgs {
 ///     .private_link_service_connection_state(PrivateLinkServiceConnectionStateArgs::new()));
 /// # }
 /// ```
-#[resource(args = PrivateEndpointConnectionsCompArgs, response = GetPrivateEndpointConnectionsCompResult, kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForM365SecurityCenter/privateEndpointConnections", version = "2021-03-08",
+#[resource(args = PrivateEndpointConnectionsCompArgs, response = GetPrivateEndpointConnectionsCompResult, kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForM365ComplianceCenter/privateEndpointConnections", version = "2021-03-08",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
 pub struct PrivateEndpointConnectionsComp {
     id: Option<String>,
@@ -392,7 +392,7 @@ pub struct PrivateEndpointConnectionsCompArgs {
     #[required] #[properties] private_link_service_connection_state: PrivateLinkServiceConnectionStateArgs,
 }
 
-#[lookup(kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForM365SecurityCenter/privateEndpointConnections", version = "2021-03-08",
+#[lookup(kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForM365ComplianceCenter/privateEndpointConnections", version = "2021-03-08",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
 pub fn get_private_endpoint_connections_comp(args: GetPrivateEndpointConnectionsCompArgs) -> GetPrivateEndpointConnectionsCompResult;
 
@@ -403,11 +403,11 @@ pub struct GetPrivateEndpointConnectionsCompArgs {
     #[required] #[address] private_endpoint_connection_name: String,
 }
 
-/// A `Microsoft.SecurityAndCompliance/privateLinkServicesForM365SecurityCenter/privateEndpointConnections`, at API version `2021-03-08`.
+/// A `Microsoft.SecurityAndCompliance/privateLinkServicesForEDMUpload/privateEndpointConnections`, at API version `2021-03-08`.
 ///
 /// - Required: `resource_group_name`, `resource_name`, `private_link_service_connection_state`.
 /// - Replaced by a change to: `resource_group_name`, `resource_name`, `private_endpoint_connection_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityandcompliance/2021-03-08/privatelinkservicesform365securitycenter/privateendpointconnections>
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityandcompliance/2021-03-08/privatelinkservicesforedmupload/privateendpointconnections>
 ///
 /// ```no_run
 /// # use azure_native::{securityandcompliance::*, prelude::*}; fn declare(ctx: Context) {
@@ -417,7 +417,7 @@ pub struct GetPrivateEndpointConnectionsCompArgs {
 ///     .private_link_service_connection_state(PrivateLinkServiceConnectionStateArgs::new()));
 /// # }
 /// ```
-#[resource(args = PrivateEndpointConnectionsForEDMArgs, response = GetPrivateEndpointConnectionsForEDMResult, kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForM365SecurityCenter/privateEndpointConnections", version = "2021-03-08",
+#[resource(args = PrivateEndpointConnectionsForEDMArgs, response = GetPrivateEndpointConnectionsForEDMResult, kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForEDMUpload/privateEndpointConnections", version = "2021-03-08",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
 pub struct PrivateEndpointConnectionsForEDM {
     id: Option<String>,
@@ -439,7 +439,7 @@ pub struct PrivateEndpointConnectionsForEDMArgs {
     #[required] #[properties] private_link_service_connection_state: PrivateLinkServiceConnectionStateArgs,
 }
 
-#[lookup(kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForM365SecurityCenter/privateEndpointConnections", version = "2021-03-08",
+#[lookup(kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForEDMUpload/privateEndpointConnections", version = "2021-03-08",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
 pub fn get_private_endpoint_connections_for_edm(args: GetPrivateEndpointConnectionsForEDMArgs) -> GetPrivateEndpointConnectionsForEDMResult;
 
@@ -450,11 +450,11 @@ pub struct GetPrivateEndpointConnectionsForEDMArgs {
     #[required] #[address] private_endpoint_connection_name: String,
 }
 
-/// A `Microsoft.SecurityAndCompliance/privateLinkServicesForM365SecurityCenter/privateEndpointConnections`, at API version `2021-03-08`.
+/// A `Microsoft.SecurityAndCompliance/privateLinkServicesForMIPPolicySync/privateEndpointConnections`, at API version `2021-03-08`.
 ///
 /// - Required: `resource_group_name`, `resource_name`, `private_link_service_connection_state`.
 /// - Replaced by a change to: `resource_group_name`, `resource_name`, `private_endpoint_connection_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityandcompliance/2021-03-08/privatelinkservicesform365securitycenter/privateendpointconnections>
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityandcompliance/2021-03-08/privatelinkservicesformippolicysync/privateendpointconnections>
 ///
 /// ```no_run
 /// # use azure_native::{securityandcompliance::*, prelude::*}; fn declare(ctx: Context) {
@@ -464,7 +464,7 @@ pub struct GetPrivateEndpointConnectionsForEDMArgs {
 ///     .private_link_service_connection_state(PrivateLinkServiceConnectionStateArgs::new()));
 /// # }
 /// ```
-#[resource(args = PrivateEndpointConnectionsForMIPPolicySyncArgs, response = GetPrivateEndpointConnectionsForMIPPolicySyncResult, kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForM365SecurityCenter/privateEndpointConnections", version = "2021-03-08",
+#[resource(args = PrivateEndpointConnectionsForMIPPolicySyncArgs, response = GetPrivateEndpointConnectionsForMIPPolicySyncResult, kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForMIPPolicySync/privateEndpointConnections", version = "2021-03-08",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
 pub struct PrivateEndpointConnectionsForMIPPolicySync {
     id: Option<String>,
@@ -486,7 +486,7 @@ pub struct PrivateEndpointConnectionsForMIPPolicySyncArgs {
     #[required] #[properties] private_link_service_connection_state: PrivateLinkServiceConnectionStateArgs,
 }
 
-#[lookup(kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForM365SecurityCenter/privateEndpointConnections", version = "2021-03-08",
+#[lookup(kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForMIPPolicySync/privateEndpointConnections", version = "2021-03-08",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
 pub fn get_private_endpoint_connections_for_mip_policy_sync(args: GetPrivateEndpointConnectionsForMIPPolicySyncArgs) -> GetPrivateEndpointConnectionsForMIPPolicySyncResult;
 
@@ -497,11 +497,11 @@ pub struct GetPrivateEndpointConnectionsForMIPPolicySyncArgs {
     #[required] #[address] private_endpoint_connection_name: String,
 }
 
-/// A `Microsoft.SecurityAndCompliance/privateLinkServicesForM365SecurityCenter/privateEndpointConnections`, at API version `2021-03-08`.
+/// A `Microsoft.SecurityAndCompliance/privateLinkServicesForSCCPowershell/privateEndpointConnections`, at API version `2021-03-08`.
 ///
 /// - Required: `resource_group_name`, `resource_name`, `private_link_service_connection_state`.
 /// - Replaced by a change to: `resource_group_name`, `resource_name`, `private_endpoint_connection_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityandcompliance/2021-03-08/privatelinkservicesform365securitycenter/privateendpointconnections>
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityandcompliance/2021-03-08/privatelinkservicesforsccpowershell/privateendpointconnections>
 ///
 /// ```no_run
 /// # use azure_native::{securityandcompliance::*, prelude::*}; fn declare(ctx: Context) {
@@ -511,7 +511,7 @@ pub struct GetPrivateEndpointConnectionsForMIPPolicySyncArgs {
 ///     .private_link_service_connection_state(PrivateLinkServiceConnectionStateArgs::new()));
 /// # }
 /// ```
-#[resource(args = PrivateEndpointConnectionsForSCCPowershellArgs, response = GetPrivateEndpointConnectionsForSCCPowershellResult, kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForM365SecurityCenter/privateEndpointConnections", version = "2021-03-08",
+#[resource(args = PrivateEndpointConnectionsForSCCPowershellArgs, response = GetPrivateEndpointConnectionsForSCCPowershellResult, kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForSCCPowershell/privateEndpointConnections", version = "2021-03-08",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
 pub struct PrivateEndpointConnectionsForSCCPowershell {
     id: Option<String>,
@@ -533,7 +533,7 @@ pub struct PrivateEndpointConnectionsForSCCPowershellArgs {
     #[required] #[properties] private_link_service_connection_state: PrivateLinkServiceConnectionStateArgs,
 }
 
-#[lookup(kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForM365SecurityCenter/privateEndpointConnections", version = "2021-03-08",
+#[lookup(kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForSCCPowershell/privateEndpointConnections", version = "2021-03-08",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
 pub fn get_private_endpoint_connections_for_scc_powershell(args: GetPrivateEndpointConnectionsForSCCPowershellArgs) -> GetPrivateEndpointConnectionsForSCCPowershellResult;
 
@@ -586,241 +586,6 @@ pub fn get_private_endpoint_connections_sec(args: GetPrivateEndpointConnectionsS
 
 #[args]
 pub struct GetPrivateEndpointConnectionsSecArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] resource_name: String,
-    #[required] #[address] private_endpoint_connection_name: String,
-}
-
-/// A `Microsoft.SecurityAndCompliance/privateLinkServicesForEDMUpload/privateEndpointConnections`, at API version `2021-03-08`.
-///
-/// - Required: `resource_group_name`, `resource_name`, `private_link_service_connection_state`.
-/// - Replaced by a change to: `resource_group_name`, `resource_name`, `private_endpoint_connection_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityandcompliance/2021-03-08/privatelinkservicesforedmupload/privateendpointconnections>
-///
-/// ```no_run
-/// # use azure_native::{securityandcompliance::*, prelude::*}; fn declare(ctx: Context) {
-/// PrivateLinkServicesForEDMUploadPrivateEndpointConnection::new(&ctx, "example", PrivateLinkServicesForEDMUploadPrivateEndpointConnectionArgs::new()
-///     .resource_group_name("...")
-///     .resource_name("...")
-///     .private_link_service_connection_state(PrivateLinkServiceConnectionStateArgs::new()));
-/// # }
-/// ```
-#[resource(args = PrivateLinkServicesForEDMUploadPrivateEndpointConnectionArgs, response = GetPrivateLinkServicesForEDMUploadPrivateEndpointConnectionResult, kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForEDMUpload/privateEndpointConnections", version = "2021-03-08",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
-pub struct PrivateLinkServicesForEDMUploadPrivateEndpointConnection {
-    id: Option<String>,
-    name: Option<String>,
-    system_data: Option<SystemDataResponse>,
-    r#type: Option<String>,
-    #[properties] private_endpoint: Option<PrivateEndpointResponse>,
-    #[properties] private_link_service_connection_state: Option<PrivateLinkServiceConnectionStateResponse>,
-    #[properties] provisioning_state: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct PrivateLinkServicesForEDMUploadPrivateEndpointConnectionArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] resource_name: String,
-    #[address] private_endpoint_connection_name: String,
-    #[properties] private_endpoint: PrivateEndpointArgs,
-    #[required] #[properties] private_link_service_connection_state: PrivateLinkServiceConnectionStateArgs,
-}
-
-#[lookup(kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForEDMUpload/privateEndpointConnections", version = "2021-03-08",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
-pub fn get_private_link_services_for_edm_upload_private_endpoint_connection(args: GetPrivateLinkServicesForEDMUploadPrivateEndpointConnectionArgs) -> GetPrivateLinkServicesForEDMUploadPrivateEndpointConnectionResult;
-
-#[args]
-pub struct GetPrivateLinkServicesForEDMUploadPrivateEndpointConnectionArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] resource_name: String,
-    #[required] #[address] private_endpoint_connection_name: String,
-}
-
-/// A `Microsoft.SecurityAndCompliance/privateLinkServicesForM365ComplianceCenter/privateEndpointConnections`, at API version `2021-03-08`.
-///
-/// - Required: `resource_group_name`, `resource_name`, `private_link_service_connection_state`.
-/// - Replaced by a change to: `resource_group_name`, `resource_name`, `private_endpoint_connection_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityandcompliance/2021-03-08/privatelinkservicesform365compliancecenter/privateendpointconnections>
-///
-/// ```no_run
-/// # use azure_native::{securityandcompliance::*, prelude::*}; fn declare(ctx: Context) {
-/// PrivateLinkServicesForM365ComplianceCenterPrivateEndpointConnection::new(&ctx, "example", PrivateLinkServicesForM365ComplianceCenterPrivateEndpointConnectionArgs::new()
-///     .resource_group_name("...")
-///     .resource_name("...")
-///     .private_link_service_connection_state(PrivateLinkServiceConnectionStateArgs::new()));
-/// # }
-/// ```
-#[resource(args = PrivateLinkServicesForM365ComplianceCenterPrivateEndpointConnectionArgs, response = GetPrivateLinkServicesForM365ComplianceCenterPrivateEndpointConnectionResult, kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForM365ComplianceCenter/privateEndpointConnections", version = "2021-03-08",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
-pub struct PrivateLinkServicesForM365ComplianceCenterPrivateEndpointConnection {
-    id: Option<String>,
-    name: Option<String>,
-    system_data: Option<SystemDataResponse>,
-    r#type: Option<String>,
-    #[properties] private_endpoint: Option<PrivateEndpointResponse>,
-    #[properties] private_link_service_connection_state: Option<PrivateLinkServiceConnectionStateResponse>,
-    #[properties] provisioning_state: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct PrivateLinkServicesForM365ComplianceCenterPrivateEndpointConnectionArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] resource_name: String,
-    #[address] private_endpoint_connection_name: String,
-    #[properties] private_endpoint: PrivateEndpointArgs,
-    #[required] #[properties] private_link_service_connection_state: PrivateLinkServiceConnectionStateArgs,
-}
-
-#[lookup(kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForM365ComplianceCenter/privateEndpointConnections", version = "2021-03-08",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
-pub fn get_private_link_services_for_m365_compliance_center_private_endpoint_connection(args: GetPrivateLinkServicesForM365ComplianceCenterPrivateEndpointConnectionArgs) -> GetPrivateLinkServicesForM365ComplianceCenterPrivateEndpointConnectionResult;
-
-#[args]
-pub struct GetPrivateLinkServicesForM365ComplianceCenterPrivateEndpointConnectionArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] resource_name: String,
-    #[required] #[address] private_endpoint_connection_name: String,
-}
-
-/// A `Microsoft.SecurityAndCompliance/privateLinkServicesForMIPPolicySync/privateEndpointConnections`, at API version `2021-03-08`.
-///
-/// - Required: `resource_group_name`, `resource_name`, `private_link_service_connection_state`.
-/// - Replaced by a change to: `resource_group_name`, `resource_name`, `private_endpoint_connection_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityandcompliance/2021-03-08/privatelinkservicesformippolicysync/privateendpointconnections>
-///
-/// ```no_run
-/// # use azure_native::{securityandcompliance::*, prelude::*}; fn declare(ctx: Context) {
-/// PrivateLinkServicesForMIPPolicySyncPrivateEndpointConnection::new(&ctx, "example", PrivateLinkServicesForMIPPolicySyncPrivateEndpointConnectionArgs::new()
-///     .resource_group_name("...")
-///     .resource_name("...")
-///     .private_link_service_connection_state(PrivateLinkServiceConnectionStateArgs::new()));
-/// # }
-/// ```
-#[resource(args = PrivateLinkServicesForMIPPolicySyncPrivateEndpointConnectionArgs, response = GetPrivateLinkServicesForMIPPolicySyncPrivateEndpointConnectionResult, kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForMIPPolicySync/privateEndpointConnections", version = "2021-03-08",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
-pub struct PrivateLinkServicesForMIPPolicySyncPrivateEndpointConnection {
-    id: Option<String>,
-    name: Option<String>,
-    system_data: Option<SystemDataResponse>,
-    r#type: Option<String>,
-    #[properties] private_endpoint: Option<PrivateEndpointResponse>,
-    #[properties] private_link_service_connection_state: Option<PrivateLinkServiceConnectionStateResponse>,
-    #[properties] provisioning_state: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct PrivateLinkServicesForMIPPolicySyncPrivateEndpointConnectionArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] resource_name: String,
-    #[address] private_endpoint_connection_name: String,
-    #[properties] private_endpoint: PrivateEndpointArgs,
-    #[required] #[properties] private_link_service_connection_state: PrivateLinkServiceConnectionStateArgs,
-}
-
-#[lookup(kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForMIPPolicySync/privateEndpointConnections", version = "2021-03-08",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
-pub fn get_private_link_services_for_mip_policy_sync_private_endpoint_connection(args: GetPrivateLinkServicesForMIPPolicySyncPrivateEndpointConnectionArgs) -> GetPrivateLinkServicesForMIPPolicySyncPrivateEndpointConnectionResult;
-
-#[args]
-pub struct GetPrivateLinkServicesForMIPPolicySyncPrivateEndpointConnectionArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] resource_name: String,
-    #[required] #[address] private_endpoint_connection_name: String,
-}
-
-/// A `Microsoft.SecurityAndCompliance/privateLinkServicesForO365ManagementActivityAPI/privateEndpointConnections`, at API version `2021-03-08`.
-///
-/// - Required: `resource_group_name`, `resource_name`, `private_link_service_connection_state`.
-/// - Replaced by a change to: `resource_group_name`, `resource_name`, `private_endpoint_connection_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityandcompliance/2021-03-08/privatelinkservicesforo365managementactivityapi/privateendpointconnections>
-///
-/// ```no_run
-/// # use azure_native::{securityandcompliance::*, prelude::*}; fn declare(ctx: Context) {
-/// PrivateLinkServicesForO365ManagementActivityAPIPrivateEndpointConnection::new(&ctx, "example", PrivateLinkServicesForO365ManagementActivityAPIPrivateEndpointConnectionArgs::new()
-///     .resource_group_name("...")
-///     .resource_name("...")
-///     .private_link_service_connection_state(PrivateLinkServiceConnectionStateArgs::new()));
-/// # }
-/// ```
-#[resource(args = PrivateLinkServicesForO365ManagementActivityAPIPrivateEndpointConnectionArgs, response = GetPrivateLinkServicesForO365ManagementActivityAPIPrivateEndpointConnectionResult, kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForO365ManagementActivityAPI/privateEndpointConnections", version = "2021-03-08",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
-pub struct PrivateLinkServicesForO365ManagementActivityAPIPrivateEndpointConnection {
-    id: Option<String>,
-    name: Option<String>,
-    system_data: Option<SystemDataResponse>,
-    r#type: Option<String>,
-    #[properties] private_endpoint: Option<PrivateEndpointResponse>,
-    #[properties] private_link_service_connection_state: Option<PrivateLinkServiceConnectionStateResponse>,
-    #[properties] provisioning_state: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct PrivateLinkServicesForO365ManagementActivityAPIPrivateEndpointConnectionArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] resource_name: String,
-    #[address] private_endpoint_connection_name: String,
-    #[properties] private_endpoint: PrivateEndpointArgs,
-    #[required] #[properties] private_link_service_connection_state: PrivateLinkServiceConnectionStateArgs,
-}
-
-#[lookup(kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForO365ManagementActivityAPI/privateEndpointConnections", version = "2021-03-08",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
-pub fn get_private_link_services_for_o365_management_activity_api_private_endpoint_connection(args: GetPrivateLinkServicesForO365ManagementActivityAPIPrivateEndpointConnectionArgs) -> GetPrivateLinkServicesForO365ManagementActivityAPIPrivateEndpointConnectionResult;
-
-#[args]
-pub struct GetPrivateLinkServicesForO365ManagementActivityAPIPrivateEndpointConnectionArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] resource_name: String,
-    #[required] #[address] private_endpoint_connection_name: String,
-}
-
-/// A `Microsoft.SecurityAndCompliance/privateLinkServicesForSCCPowershell/privateEndpointConnections`, at API version `2021-03-08`.
-///
-/// - Required: `resource_group_name`, `resource_name`, `private_link_service_connection_state`.
-/// - Replaced by a change to: `resource_group_name`, `resource_name`, `private_endpoint_connection_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityandcompliance/2021-03-08/privatelinkservicesforsccpowershell/privateendpointconnections>
-///
-/// ```no_run
-/// # use azure_native::{securityandcompliance::*, prelude::*}; fn declare(ctx: Context) {
-/// PrivateLinkServicesForSCCPowershellPrivateEndpointConnection::new(&ctx, "example", PrivateLinkServicesForSCCPowershellPrivateEndpointConnectionArgs::new()
-///     .resource_group_name("...")
-///     .resource_name("...")
-///     .private_link_service_connection_state(PrivateLinkServiceConnectionStateArgs::new()));
-/// # }
-/// ```
-#[resource(args = PrivateLinkServicesForSCCPowershellPrivateEndpointConnectionArgs, response = GetPrivateLinkServicesForSCCPowershellPrivateEndpointConnectionResult, kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForSCCPowershell/privateEndpointConnections", version = "2021-03-08",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
-pub struct PrivateLinkServicesForSCCPowershellPrivateEndpointConnection {
-    id: Option<String>,
-    name: Option<String>,
-    system_data: Option<SystemDataResponse>,
-    r#type: Option<String>,
-    #[properties] private_endpoint: Option<PrivateEndpointResponse>,
-    #[properties] private_link_service_connection_state: Option<PrivateLinkServiceConnectionStateResponse>,
-    #[properties] provisioning_state: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct PrivateLinkServicesForSCCPowershellPrivateEndpointConnectionArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] resource_name: String,
-    #[address] private_endpoint_connection_name: String,
-    #[properties] private_endpoint: PrivateEndpointArgs,
-    #[required] #[properties] private_link_service_connection_state: PrivateLinkServiceConnectionStateArgs,
-}
-
-#[lookup(kind = "Microsoft.SecurityAndCompliance/privateLinkServicesForSCCPowershell/privateEndpointConnections", version = "2021-03-08",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{resource_name}/{private_endpoint_connection_name}")]
-pub fn get_private_link_services_for_scc_powershell_private_endpoint_connection(args: GetPrivateLinkServicesForSCCPowershellPrivateEndpointConnectionArgs) -> GetPrivateLinkServicesForSCCPowershellPrivateEndpointConnectionResult;
-
-#[args]
-pub struct GetPrivateLinkServicesForSCCPowershellPrivateEndpointConnectionArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] resource_name: String,
     #[required] #[address] private_endpoint_connection_name: String,
@@ -1153,10 +918,5 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <PrivateEndpointConnectionsForMIPPolicySync as Typed>::schema,
         <PrivateEndpointConnectionsForSCCPowershell as Typed>::schema,
         <PrivateEndpointConnectionsSec as Typed>::schema,
-        <PrivateLinkServicesForEDMUploadPrivateEndpointConnection as Typed>::schema,
-        <PrivateLinkServicesForM365ComplianceCenterPrivateEndpointConnection as Typed>::schema,
-        <PrivateLinkServicesForMIPPolicySyncPrivateEndpointConnection as Typed>::schema,
-        <PrivateLinkServicesForO365ManagementActivityAPIPrivateEndpointConnection as Typed>::schema,
-        <PrivateLinkServicesForSCCPowershellPrivateEndpointConnection as Typed>::schema,
     ]
 }

@@ -5,19 +5,20 @@ use azure_native::declare::*;
 
 /// A `Microsoft.SecurityInsights/dataConnectors` (`AzureActiveDirectory`), at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `tenant_id`.
-/// - Replaced by a change to: `scope`, `data_connector_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `tenant_id`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `data_connector_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/dataconnectors>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// AADDataConnector::new(&ctx, "example", AADDataConnectorArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .tenant_id("..."));
 /// # }
 /// ```
 #[resource(args = AADDataConnectorArgs, response = GetAADDataConnectorResult, kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub struct AADDataConnector {
     etag: Option<String>,
     id: Option<String>,
@@ -32,7 +33,8 @@ pub struct AADDataConnector {
 
 #[args]
 pub struct AADDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] data_connector_id: String,
     etag: String,
     #[fixed = "AzureActiveDirectory"] kind: String,
@@ -41,30 +43,32 @@ pub struct AADDataConnectorArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub fn get_aad_data_connector(args: GetAADDataConnectorArgs) -> GetAADDataConnectorResult;
 
 #[args]
 pub struct GetAADDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] data_connector_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/dataConnectors` (`AzureAdvancedThreatProtection`), at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `tenant_id`.
-/// - Replaced by a change to: `scope`, `data_connector_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `tenant_id`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `data_connector_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/dataconnectors>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// AATPDataConnector::new(&ctx, "example", AATPDataConnectorArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .tenant_id("..."));
 /// # }
 /// ```
 #[resource(args = AATPDataConnectorArgs, response = GetAATPDataConnectorResult, kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub struct AATPDataConnector {
     etag: Option<String>,
     id: Option<String>,
@@ -79,7 +83,8 @@ pub struct AATPDataConnector {
 
 #[args]
 pub struct AATPDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] data_connector_id: String,
     etag: String,
     #[fixed = "AzureAdvancedThreatProtection"] kind: String,
@@ -88,29 +93,31 @@ pub struct AATPDataConnectorArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub fn get_aatp_data_connector(args: GetAATPDataConnectorArgs) -> GetAATPDataConnectorResult;
 
 #[args]
 pub struct GetAATPDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] data_connector_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/dataConnectors` (`AzureSecurityCenter`), at API version `2025-09-01`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `data_connector_id`.
+/// - Required: `resource_group_name`, `workspace_name`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `data_connector_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/dataconnectors>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// ASCDataConnector::new(&ctx, "example", ASCDataConnectorArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .workspace_name("..."));
 /// # }
 /// ```
 #[resource(args = ASCDataConnectorArgs, response = GetASCDataConnectorResult, kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub struct ASCDataConnector {
     etag: Option<String>,
     id: Option<String>,
@@ -125,7 +132,8 @@ pub struct ASCDataConnector {
 
 #[args]
 pub struct ASCDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] data_connector_id: String,
     etag: String,
     #[fixed = "AzureSecurityCenter"] kind: String,
@@ -134,74 +142,96 @@ pub struct ASCDataConnectorArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub fn get_asc_data_connector(args: GetASCDataConnectorArgs) -> GetASCDataConnectorResult;
 
 #[args]
 pub struct GetASCDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] data_connector_id: String,
 }
 
-/// A `Microsoft.SecurityInsights/entityQueries`, at API version `2025-10-01-preview`.
+/// A `Microsoft.SecurityInsights/entityQueries` (`Activity`), at API version `2025-10-01-preview`.
 ///
-/// - Required: `scope`, `kind`.
-/// - Replaced by a change to: `scope`, `entity_query_id`.
+/// - Required: `resource_group_name`, `workspace_name`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `entity_query_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-10-01-preview/entityqueries>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// ActivityCustomEntityQuery::new(&ctx, "example", ActivityCustomEntityQueryArgs::new()
-///     .scope("...")
-///     .kind("..."));
+///     .resource_group_name("...")
+///     .workspace_name("..."));
 /// # }
 /// ```
 #[resource(args = ActivityCustomEntityQueryArgs, response = GetActivityCustomEntityQueryResult, kind = "Microsoft.SecurityInsights/entityQueries", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{entity_query_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{entity_query_id}")]
 pub struct ActivityCustomEntityQuery {
     etag: Option<String>,
     id: Option<String>,
+    kind: Option<String>,
     name: Option<String>,
     system_data: Option<SystemDataResponse>,
     r#type: Option<String>,
-    kind: Option<String>,
-    properties: Option<json::Value>,
+    #[properties] content: Option<String>,
+    #[properties] created_time_utc: Option<String>,
+    #[properties] description: Option<String>,
+    #[properties] enabled: Option<bool>,
+    #[properties] entities_filter: BTreeMap<String, Vec<String>>,
+    #[properties] input_entity_type: Option<String>,
+    #[properties] last_modified_time_utc: Option<String>,
+    #[properties] query_definitions: Option<ActivityEntityQueriesPropertiesResponseQueryDefinitions>,
+    #[properties] required_input_fields_sets: Vec<Vec<String>>,
+    #[properties] template_name: Option<String>,
+    #[properties] title: Option<String>,
     azure_api_version: Option<String>,
 }
 
 #[args]
 pub struct ActivityCustomEntityQueryArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] entity_query_id: String,
     etag: String,
-    #[required] kind: String,
-    properties: json::Value,
+    #[fixed = "Activity"] kind: String,
+    #[properties] content: String,
+    #[properties] description: String,
+    #[properties] enabled: bool,
+    #[properties] entities_filter: BTreeMap<String, Vec<String>>,
+    #[properties] input_entity_type: EntityType,
+    #[properties] query_definitions: ActivityEntityQueriesPropertiesQueryDefinitionsArgs,
+    #[properties] required_input_fields_sets: Vec<Vec<String>>,
+    #[properties] template_name: String,
+    #[properties] title: String,
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/entityQueries", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{entity_query_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{entity_query_id}")]
 pub fn get_activity_custom_entity_query(args: GetActivityCustomEntityQueryArgs) -> GetActivityCustomEntityQueryResult;
 
 #[args]
 pub struct GetActivityCustomEntityQueryArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] entity_query_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/settings` (`Anomalies`), at API version `2025-10-01-preview`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `settings_name`.
+/// - Required: `resource_group_name`, `workspace_name`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `settings_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-10-01-preview/settings>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// Anomalies::new(&ctx, "example", AnomaliesArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .workspace_name("..."));
 /// # }
 /// ```
 #[resource(args = AnomaliesArgs, response = GetAnomaliesResult, kind = "Microsoft.SecurityInsights/settings", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{settings_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{settings_name}")]
 pub struct Anomalies {
     etag: Option<String>,
     id: Option<String>,
@@ -215,32 +245,35 @@ pub struct Anomalies {
 
 #[args]
 pub struct AnomaliesArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] #[limits(pattern = "^[a-zA-Z][a-zA-Z0-9]*$")] settings_name: String,
     etag: String,
     #[fixed = "Anomalies"] kind: String,
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/settings", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{settings_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{settings_name}")]
 pub fn get_anomalies(args: GetAnomaliesArgs) -> GetAnomaliesResult;
 
 #[args]
 pub struct GetAnomaliesArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z][a-zA-Z0-9]*$")] settings_name: String,
 }
 
 /// A `Microsoft.SecurityInsights/securityMLAnalyticsSettings` (`Anomaly`), at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `anomaly_version`, `display_name`, `enabled`, `frequency`, `is_default_settings`, `settings_status`.
-/// - Replaced by a change to: `scope`, `settings_resource_name`.
+/// - Required: `resource_group_name`, `workspace_name`, `anomaly_version`, `display_name`, `enabled`, `frequency`, `is_default_settings`, `settings_status`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `settings_resource_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/securitymlanalyticssettings>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// AnomalySecurityMLAnalyticsSettings::new(&ctx, "example", AnomalySecurityMLAnalyticsSettingsArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .anomaly_version("...")
 ///     .display_name("...")
 ///     .enabled(true)
@@ -250,7 +283,7 @@ pub struct GetAnomaliesArgs {
 /// # }
 /// ```
 #[resource(args = AnomalySecurityMLAnalyticsSettingsArgs, response = GetAnomalySecurityMLAnalyticsSettingsResult, kind = "Microsoft.SecurityInsights/securityMLAnalyticsSettings", version = "2025-09-01",
-    scope = "{scope}", names = "{settings_resource_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{settings_resource_name}")]
 pub struct AnomalySecurityMLAnalyticsSettings {
     etag: Option<String>,
     id: Option<String>,
@@ -277,7 +310,8 @@ pub struct AnomalySecurityMLAnalyticsSettings {
 
 #[args]
 pub struct AnomalySecurityMLAnalyticsSettingsArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] settings_resource_name: String,
     etag: String,
     #[fixed = "Anomaly"] kind: String,
@@ -297,25 +331,27 @@ pub struct AnomalySecurityMLAnalyticsSettingsArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/securityMLAnalyticsSettings", version = "2025-09-01",
-    scope = "{scope}", names = "{settings_resource_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{settings_resource_name}")]
 pub fn get_anomaly_security_ml_analytics_settings(args: GetAnomalySecurityMLAnalyticsSettingsArgs) -> GetAnomalySecurityMLAnalyticsSettingsResult;
 
 #[args]
 pub struct GetAnomalySecurityMLAnalyticsSettingsArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] settings_resource_name: String,
 }
 
 /// A `Microsoft.SecurityInsights/automationRules`, at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `actions`, `display_name`, `order`, `triggering_logic`.
-/// - Replaced by a change to: `scope`, `automation_rule_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `actions`, `display_name`, `order`, `triggering_logic`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `automation_rule_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/automationrules>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// AutomationRule::new(&ctx, "example", AutomationRuleArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .actions([AutomationRuleAddIncidentTaskActionArgs::new()
 ///         .order(1)])
 ///     .display_name("...")
@@ -327,7 +363,7 @@ pub struct GetAnomalySecurityMLAnalyticsSettingsArgs {
 /// # }
 /// ```
 #[resource(args = AutomationRuleArgs, response = GetAutomationRuleResult, kind = "Microsoft.SecurityInsights/automationRules", version = "2025-09-01",
-    scope = "{scope}", names = "{automation_rule_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{automation_rule_id}")]
 pub struct AutomationRule {
     etag: Option<String>,
     id: Option<String>,
@@ -347,7 +383,8 @@ pub struct AutomationRule {
 
 #[args(envelope)]
 pub struct AutomationRuleArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] automation_rule_id: String,
     etag: String,
     #[required] #[properties] #[limits(max = 20)] actions: Vec<AutomationRuleActionArgs>,
@@ -357,32 +394,34 @@ pub struct AutomationRuleArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/automationRules", version = "2025-09-01",
-    scope = "{scope}", names = "{automation_rule_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{automation_rule_id}")]
 pub fn get_automation_rule(args: GetAutomationRuleArgs) -> GetAutomationRuleResult;
 
 #[args]
 pub struct GetAutomationRuleArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] automation_rule_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/dataConnectors` (`AmazonWebServicesCloudTrail`), at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `data_types`.
-/// - Replaced by a change to: `scope`, `data_connector_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `data_types`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `data_connector_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/dataconnectors>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// AwsCloudTrailDataConnector::new(&ctx, "example", AwsCloudTrailDataConnectorArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .data_types(AwsCloudTrailDataConnectorDataTypesArgs::new()
 ///         .logs(AwsCloudTrailDataConnectorDataTypesLogsArgs::new()
 ///             .state(DataTypeState::Enabled))));
 /// # }
 /// ```
 #[resource(args = AwsCloudTrailDataConnectorArgs, response = GetAwsCloudTrailDataConnectorResult, kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub struct AwsCloudTrailDataConnector {
     etag: Option<String>,
     id: Option<String>,
@@ -397,7 +436,8 @@ pub struct AwsCloudTrailDataConnector {
 
 #[args]
 pub struct AwsCloudTrailDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] data_connector_id: String,
     etag: String,
     #[fixed = "AmazonWebServicesCloudTrail"] kind: String,
@@ -406,31 +446,33 @@ pub struct AwsCloudTrailDataConnectorArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub fn get_aws_cloud_trail_data_connector(args: GetAwsCloudTrailDataConnectorArgs) -> GetAwsCloudTrailDataConnectorResult;
 
 #[args]
 pub struct GetAwsCloudTrailDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] data_connector_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/bookmarks`, at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `display_name`, `query`.
-/// - Replaced by a change to: `scope`, `bookmark_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `display_name`, `query`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `bookmark_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/bookmarks>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// Bookmark::new(&ctx, "example", BookmarkArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .display_name("...")
 ///     .query("..."));
 /// # }
 /// ```
 #[resource(args = BookmarkArgs, response = GetBookmarkResult, kind = "Microsoft.SecurityInsights/bookmarks", version = "2025-09-01",
-    scope = "{scope}", names = "{bookmark_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{bookmark_id}")]
 pub struct Bookmark {
     etag: Option<String>,
     id: Option<String>,
@@ -455,7 +497,8 @@ pub struct Bookmark {
 
 #[args]
 pub struct BookmarkArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] bookmark_id: String,
     etag: String,
     #[properties] created: String,
@@ -474,29 +517,31 @@ pub struct BookmarkArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/bookmarks", version = "2025-09-01",
-    scope = "{scope}", names = "{bookmark_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{bookmark_id}")]
 pub fn get_bookmark(args: GetBookmarkArgs) -> GetBookmarkResult;
 
 #[args]
 pub struct GetBookmarkArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] bookmark_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/contentPackages`, at API version `2025-09-01`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `package_id`.
+/// - Required: `resource_group_name`, `workspace_name`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `package_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/contentpackages>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// ContentPackage::new(&ctx, "example", ContentPackageArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .workspace_name("..."));
 /// # }
 /// ```
 #[resource(args = ContentPackageArgs, response = GetContentPackageResult, kind = "Microsoft.SecurityInsights/contentPackages", version = "2025-09-01",
-    scope = "{scope}", names = "{package_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{package_id}")]
 pub struct ContentPackage {
     etag: Option<String>,
     id: Option<String>,
@@ -531,7 +576,8 @@ pub struct ContentPackage {
 
 #[args]
 pub struct ContentPackageArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] package_id: String,
     etag: String,
     #[properties] author: MetadataAuthorArgs,
@@ -560,29 +606,31 @@ pub struct ContentPackageArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/contentPackages", version = "2025-09-01",
-    scope = "{scope}", names = "{package_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{package_id}")]
 pub fn get_content_package(args: GetContentPackageArgs) -> GetContentPackageResult;
 
 #[args]
 pub struct GetContentPackageArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] package_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/contentTemplates`, at API version `2025-09-01`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `template_id`.
+/// - Required: `resource_group_name`, `workspace_name`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `template_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/contenttemplates>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// ContentTemplate::new(&ctx, "example", ContentTemplateArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .workspace_name("..."));
 /// # }
 /// ```
 #[resource(args = ContentTemplateArgs, response = GetContentTemplateResult, kind = "Microsoft.SecurityInsights/contentTemplates", version = "2025-09-01",
-    scope = "{scope}", names = "{template_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{template_id}")]
 pub struct ContentTemplate {
     etag: Option<String>,
     id: Option<String>,
@@ -621,7 +669,8 @@ pub struct ContentTemplate {
 
 #[args]
 pub struct ContentTemplateArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] template_id: String,
     etag: String,
     #[properties] author: MetadataAuthorArgs,
@@ -652,25 +701,27 @@ pub struct ContentTemplateArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/contentTemplates", version = "2025-09-01",
-    scope = "{scope}", names = "{template_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{template_id}")]
 pub fn get_content_template(args: GetContentTemplateArgs) -> GetContentTemplateResult;
 
 #[args]
 pub struct GetContentTemplateArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] template_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/dataConnectorDefinitions` (`Customizable`), at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `connector_ui_config`.
-/// - Replaced by a change to: `scope`, `data_connector_definition_name`.
+/// - Required: `resource_group_name`, `workspace_name`, `connector_ui_config`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `data_connector_definition_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/dataconnectordefinitions>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// CustomizableConnectorDefinition::new(&ctx, "example", CustomizableConnectorDefinitionArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .connector_ui_config(CustomizableConnectorUiConfigArgs::new()
 ///         .connectivity_criteria([ConnectivityCriterionArgs::new()
 ///             .r#type("...")])
@@ -689,7 +740,7 @@ pub struct GetContentTemplateArgs {
 /// # }
 /// ```
 #[resource(args = CustomizableConnectorDefinitionArgs, response = GetCustomizableConnectorDefinitionResult, kind = "Microsoft.SecurityInsights/dataConnectorDefinitions", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_definition_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_definition_name}")]
 pub struct CustomizableConnectorDefinition {
     etag: Option<String>,
     id: Option<String>,
@@ -706,7 +757,8 @@ pub struct CustomizableConnectorDefinition {
 
 #[args]
 pub struct CustomizableConnectorDefinitionArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] #[limits(pattern = "^[a-z0-9A-Z-_]*$")] data_connector_definition_name: String,
     etag: String,
     #[fixed = "Customizable"] kind: String,
@@ -717,29 +769,31 @@ pub struct CustomizableConnectorDefinitionArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/dataConnectorDefinitions", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_definition_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_definition_name}")]
 pub fn get_customizable_connector_definition(args: GetCustomizableConnectorDefinitionArgs) -> GetCustomizableConnectorDefinitionResult;
 
 #[args]
 pub struct GetCustomizableConnectorDefinitionArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] #[limits(pattern = "^[a-z0-9A-Z-_]*$")] data_connector_definition_name: String,
 }
 
 /// A `Microsoft.SecurityInsights/settings` (`EntityAnalytics`), at API version `2025-10-01-preview`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `settings_name`.
+/// - Required: `resource_group_name`, `workspace_name`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `settings_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-10-01-preview/settings>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// EntityAnalytics::new(&ctx, "example", EntityAnalyticsArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .workspace_name("..."));
 /// # }
 /// ```
 #[resource(args = EntityAnalyticsArgs, response = GetEntityAnalyticsResult, kind = "Microsoft.SecurityInsights/settings", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{settings_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{settings_name}")]
 pub struct EntityAnalytics {
     etag: Option<String>,
     id: Option<String>,
@@ -753,7 +807,8 @@ pub struct EntityAnalytics {
 
 #[args]
 pub struct EntityAnalyticsArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] #[limits(pattern = "^[a-zA-Z][a-zA-Z0-9]*$")] settings_name: String,
     etag: String,
     #[fixed = "EntityAnalytics"] kind: String,
@@ -761,29 +816,31 @@ pub struct EntityAnalyticsArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/settings", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{settings_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{settings_name}")]
 pub fn get_entity_analytics(args: GetEntityAnalyticsArgs) -> GetEntityAnalyticsResult;
 
 #[args]
 pub struct GetEntityAnalyticsArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z][a-zA-Z0-9]*$")] settings_name: String,
 }
 
 /// A `Microsoft.SecurityInsights/settings` (`EyesOn`), at API version `2025-10-01-preview`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `settings_name`.
+/// - Required: `resource_group_name`, `workspace_name`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `settings_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-10-01-preview/settings>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// EyesOn::new(&ctx, "example", EyesOnArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .workspace_name("..."));
 /// # }
 /// ```
 #[resource(args = EyesOnArgs, response = GetEyesOnResult, kind = "Microsoft.SecurityInsights/settings", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{settings_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{settings_name}")]
 pub struct EyesOn {
     etag: Option<String>,
     id: Option<String>,
@@ -797,32 +854,35 @@ pub struct EyesOn {
 
 #[args]
 pub struct EyesOnArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] #[limits(pattern = "^[a-zA-Z][a-zA-Z0-9]*$")] settings_name: String,
     etag: String,
     #[fixed = "EyesOn"] kind: String,
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/settings", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{settings_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{settings_name}")]
 pub fn get_eyes_on(args: GetEyesOnArgs) -> GetEyesOnResult;
 
 #[args]
 pub struct GetEyesOnArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z][a-zA-Z0-9]*$")] settings_name: String,
 }
 
 /// A `Microsoft.SecurityInsights/fileImports`, at API version `2025-10-01-preview`.
 ///
-/// - Required: `scope`, `content_type`, `import_file`, `ingestion_mode`, `source`.
-/// - Replaced by a change to: `scope`, `file_import_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `content_type`, `import_file`, `ingestion_mode`, `source`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `file_import_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-10-01-preview/fileimports>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// FileImport::new(&ctx, "example", FileImportArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .content_type(FileImportContentType::BasicIndicator)
 ///     .import_file(FileMetadataArgs::new())
 ///     .ingestion_mode(IngestionMode::IngestOnlyIfAllAreValid)
@@ -830,7 +890,7 @@ pub struct GetEyesOnArgs {
 /// # }
 /// ```
 #[resource(args = FileImportArgs, response = GetFileImportResult, kind = "Microsoft.SecurityInsights/fileImports", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{file_import_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{file_import_id}")]
 pub struct FileImport {
     id: Option<String>,
     name: Option<String>,
@@ -854,7 +914,8 @@ pub struct FileImport {
 
 #[args]
 pub struct FileImportArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] file_import_id: String,
     #[required] #[properties] content_type: FileImportContentType,
     #[required] #[properties] import_file: FileMetadataArgs,
@@ -863,31 +924,33 @@ pub struct FileImportArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/fileImports", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{file_import_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{file_import_id}")]
 pub fn get_file_import(args: GetFileImportArgs) -> GetFileImportResult;
 
 #[args]
 pub struct GetFileImportArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] file_import_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/alertRules` (`Fusion`), at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `alert_rule_template_name`, `enabled`.
-/// - Replaced by a change to: `scope`, `rule_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `alert_rule_template_name`, `enabled`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `rule_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/alertrules>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// FusionAlertRule::new(&ctx, "example", FusionAlertRuleArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .alert_rule_template_name("...")
 ///     .enabled(true));
 /// # }
 /// ```
 #[resource(args = FusionAlertRuleArgs, response = GetFusionAlertRuleResult, kind = "Microsoft.SecurityInsights/alertRules", version = "2025-09-01",
-    scope = "{scope}", names = "{rule_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{rule_id}")]
 pub struct FusionAlertRule {
     etag: Option<String>,
     id: Option<String>,
@@ -908,7 +971,8 @@ pub struct FusionAlertRule {
 
 #[args]
 pub struct FusionAlertRuleArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] rule_id: String,
     etag: String,
     #[fixed = "Fusion"] kind: String,
@@ -917,31 +981,33 @@ pub struct FusionAlertRuleArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/alertRules", version = "2025-09-01",
-    scope = "{scope}", names = "{rule_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{rule_id}")]
 pub fn get_fusion_alert_rule(args: GetFusionAlertRuleArgs) -> GetFusionAlertRuleResult;
 
 #[args]
 pub struct GetFusionAlertRuleArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] rule_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/hunts`, at API version `2025-10-01-preview`.
 ///
-/// - Required: `scope`, `description`, `display_name`.
-/// - Replaced by a change to: `scope`, `hunt_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `description`, `display_name`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `hunt_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-10-01-preview/hunts>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// Hunt::new(&ctx, "example", HuntArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .description("...")
 ///     .display_name("..."));
 /// # }
 /// ```
 #[resource(args = HuntArgs, response = GetHuntResult, kind = "Microsoft.SecurityInsights/hunts", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{hunt_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{hunt_id}")]
 pub struct Hunt {
     etag: Option<String>,
     id: Option<String>,
@@ -961,7 +1027,8 @@ pub struct Hunt {
 
 #[args]
 pub struct HuntArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] hunt_id: String,
     etag: String,
     #[properties] attack_tactics: Vec<AttackTactic>,
@@ -975,32 +1042,34 @@ pub struct HuntArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/hunts", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{hunt_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{hunt_id}")]
 pub fn get_hunt(args: GetHuntArgs) -> GetHuntResult;
 
 #[args]
 pub struct GetHuntArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] hunt_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/incidents`, at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `severity`, `status`, `title`.
-/// - Replaced by a change to: `scope`, `incident_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `severity`, `status`, `title`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `incident_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/incidents>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// Incident::new(&ctx, "example", IncidentArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .severity(IncidentSeverity::High)
 ///     .status(IncidentStatus::New)
 ///     .title("..."));
 /// # }
 /// ```
 #[resource(args = IncidentArgs, response = GetIncidentResult, kind = "Microsoft.SecurityInsights/incidents", version = "2025-09-01",
-    scope = "{scope}", names = "{incident_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{incident_id}")]
 pub struct Incident {
     etag: Option<String>,
     id: Option<String>,
@@ -1031,7 +1100,8 @@ pub struct Incident {
 
 #[args]
 pub struct IncidentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] incident_id: String,
     etag: String,
     #[properties] classification: IncidentClassification,
@@ -1048,25 +1118,27 @@ pub struct IncidentArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/incidents", version = "2025-09-01",
-    scope = "{scope}", names = "{incident_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{incident_id}")]
 pub fn get_incident(args: GetIncidentArgs) -> GetIncidentResult;
 
 #[args]
 pub struct GetIncidentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] incident_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/dataConnectors` (`MicrosoftCloudAppSecurity`), at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `data_types`, `tenant_id`.
-/// - Replaced by a change to: `scope`, `data_connector_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `data_types`, `tenant_id`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `data_connector_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/dataconnectors>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// MCASDataConnector::new(&ctx, "example", MCASDataConnectorArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .data_types(MCASDataConnectorDataTypesArgs::new()
 ///         .alerts(DataConnectorDataTypeCommonArgs::new()
 ///             .state(DataTypeState::Enabled)))
@@ -1074,7 +1146,7 @@ pub struct GetIncidentArgs {
 /// # }
 /// ```
 #[resource(args = MCASDataConnectorArgs, response = GetMCASDataConnectorResult, kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub struct MCASDataConnector {
     etag: Option<String>,
     id: Option<String>,
@@ -1089,7 +1161,8 @@ pub struct MCASDataConnector {
 
 #[args]
 pub struct MCASDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] data_connector_id: String,
     etag: String,
     #[fixed = "MicrosoftCloudAppSecurity"] kind: String,
@@ -1098,30 +1171,32 @@ pub struct MCASDataConnectorArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub fn get_mcas_data_connector(args: GetMCASDataConnectorArgs) -> GetMCASDataConnectorResult;
 
 #[args]
 pub struct GetMCASDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] data_connector_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/dataConnectors` (`MicrosoftDefenderAdvancedThreatProtection`), at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `tenant_id`.
-/// - Replaced by a change to: `scope`, `data_connector_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `tenant_id`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `data_connector_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/dataconnectors>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// MDATPDataConnector::new(&ctx, "example", MDATPDataConnectorArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .tenant_id("..."));
 /// # }
 /// ```
 #[resource(args = MDATPDataConnectorArgs, response = GetMDATPDataConnectorResult, kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub struct MDATPDataConnector {
     etag: Option<String>,
     id: Option<String>,
@@ -1136,7 +1211,8 @@ pub struct MDATPDataConnector {
 
 #[args]
 pub struct MDATPDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] data_connector_id: String,
     etag: String,
     #[fixed = "MicrosoftDefenderAdvancedThreatProtection"] kind: String,
@@ -1145,25 +1221,27 @@ pub struct MDATPDataConnectorArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub fn get_mdatp_data_connector(args: GetMDATPDataConnectorArgs) -> GetMDATPDataConnectorResult;
 
 #[args]
 pub struct GetMDATPDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] data_connector_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/dataConnectors` (`MicrosoftThreatIntelligence`), at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `data_types`, `tenant_id`.
-/// - Replaced by a change to: `scope`, `data_connector_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `data_types`, `tenant_id`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `data_connector_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/dataconnectors>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// MSTIDataConnector::new(&ctx, "example", MSTIDataConnectorArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .data_types(MSTIDataConnectorDataTypesArgs::new()
 ///         .microsoft_emerging_threat_feed(MSTIDataConnectorDataTypesMicrosoftEmergingThreatFeedArgs::new()
 ///             .lookback_period("...")
@@ -1172,7 +1250,7 @@ pub struct GetMDATPDataConnectorArgs {
 /// # }
 /// ```
 #[resource(args = MSTIDataConnectorArgs, response = GetMSTIDataConnectorResult, kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub struct MSTIDataConnector {
     etag: Option<String>,
     id: Option<String>,
@@ -1187,7 +1265,8 @@ pub struct MSTIDataConnector {
 
 #[args]
 pub struct MSTIDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] data_connector_id: String,
     etag: String,
     #[fixed = "MicrosoftThreatIntelligence"] kind: String,
@@ -1196,31 +1275,33 @@ pub struct MSTIDataConnectorArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub fn get_msti_data_connector(args: GetMSTIDataConnectorArgs) -> GetMSTIDataConnectorResult;
 
 #[args]
 pub struct GetMSTIDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] data_connector_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/metadata`, at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `kind`, `parent_id`.
-/// - Replaced by a change to: `scope`, `metadata_name`.
+/// - Required: `resource_group_name`, `workspace_name`, `kind`, `parent_id`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `metadata_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/metadata>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// Metadata::new(&ctx, "example", MetadataArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .kind("...")
 ///     .parent_id("..."));
 /// # }
 /// ```
 #[resource(args = MetadataArgs, response = GetMetadataResult, kind = "Microsoft.SecurityInsights/metadata", version = "2025-09-01",
-    scope = "{scope}", names = "{metadata_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{metadata_name}")]
 pub struct Metadata {
     etag: Option<String>,
     id: Option<String>,
@@ -1251,7 +1332,8 @@ pub struct Metadata {
 
 #[args]
 pub struct MetadataArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] #[limits(pattern = "^\\S+$")] metadata_name: String,
     etag: String,
     #[properties] author: MetadataAuthorArgs,
@@ -1276,25 +1358,27 @@ pub struct MetadataArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/metadata", version = "2025-09-01",
-    scope = "{scope}", names = "{metadata_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{metadata_name}")]
 pub fn get_metadata(args: GetMetadataArgs) -> GetMetadataResult;
 
 #[args]
 pub struct GetMetadataArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] #[limits(pattern = "^\\S+$")] metadata_name: String,
 }
 
 /// A `Microsoft.SecurityInsights/dataConnectors` (`Office365`), at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `data_types`, `tenant_id`.
-/// - Replaced by a change to: `scope`, `data_connector_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `data_types`, `tenant_id`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `data_connector_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/dataconnectors>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// OfficeDataConnector::new(&ctx, "example", OfficeDataConnectorArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .data_types(OfficeDataConnectorDataTypesArgs::new()
 ///         .exchange(OfficeDataConnectorDataTypesExchangeArgs::new()
 ///             .state(DataTypeState::Enabled))
@@ -1306,7 +1390,7 @@ pub struct GetMetadataArgs {
 /// # }
 /// ```
 #[resource(args = OfficeDataConnectorArgs, response = GetOfficeDataConnectorResult, kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub struct OfficeDataConnector {
     etag: Option<String>,
     id: Option<String>,
@@ -1321,7 +1405,8 @@ pub struct OfficeDataConnector {
 
 #[args]
 pub struct OfficeDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] data_connector_id: String,
     etag: String,
     #[fixed = "Office365"] kind: String,
@@ -1330,25 +1415,27 @@ pub struct OfficeDataConnectorArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub fn get_office_data_connector(args: GetOfficeDataConnectorArgs) -> GetOfficeDataConnectorResult;
 
 #[args]
 pub struct GetOfficeDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] data_connector_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/dataConnectors` (`PremiumMicrosoftDefenderForThreatIntelligence`), at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `data_types`, `lookback_period`, `tenant_id`.
-/// - Replaced by a change to: `scope`, `data_connector_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `data_types`, `lookback_period`, `tenant_id`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `data_connector_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/dataconnectors>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// PremiumMicrosoftDefenderForThreatIntelligence::new(&ctx, "example", PremiumMicrosoftDefenderForThreatIntelligenceArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .data_types(PremiumMdtiDataConnectorDataTypesArgs::new()
 ///         .connector(PremiumMdtiDataConnectorDataTypesConnectorArgs::new()
 ///             .state(DataTypeState::Enabled)))
@@ -1357,7 +1444,7 @@ pub struct GetOfficeDataConnectorArgs {
 /// # }
 /// ```
 #[resource(args = PremiumMicrosoftDefenderForThreatIntelligenceArgs, response = GetPremiumMicrosoftDefenderForThreatIntelligenceResult, kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub struct PremiumMicrosoftDefenderForThreatIntelligence {
     etag: Option<String>,
     id: Option<String>,
@@ -1374,7 +1461,8 @@ pub struct PremiumMicrosoftDefenderForThreatIntelligence {
 
 #[args]
 pub struct PremiumMicrosoftDefenderForThreatIntelligenceArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] data_connector_id: String,
     etag: String,
     #[fixed = "PremiumMicrosoftDefenderForThreatIntelligence"] kind: String,
@@ -1385,25 +1473,27 @@ pub struct PremiumMicrosoftDefenderForThreatIntelligenceArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub fn get_premium_microsoft_defender_for_threat_intelligence(args: GetPremiumMicrosoftDefenderForThreatIntelligenceArgs) -> GetPremiumMicrosoftDefenderForThreatIntelligenceResult;
 
 #[args]
 pub struct GetPremiumMicrosoftDefenderForThreatIntelligenceArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] data_connector_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/dataConnectors` (`RestApiPoller`), at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `auth`, `connector_definition_name`, `request`.
-/// - Replaced by a change to: `scope`, `data_connector_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `auth`, `connector_definition_name`, `request`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `data_connector_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/dataconnectors>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// RestApiPollerDataConnector::new(&ctx, "example", RestApiPollerDataConnectorArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .auth(GitHubAuthModelArgs::new())
 ///     .connector_definition_name("...")
 ///     .request(RestApiPollerRequestConfigArgs::new()
@@ -1411,7 +1501,7 @@ pub struct GetPremiumMicrosoftDefenderForThreatIntelligenceArgs {
 /// # }
 /// ```
 #[resource(args = RestApiPollerDataConnectorArgs, response = GetRestApiPollerDataConnectorResult, kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub struct RestApiPollerDataConnector {
     etag: Option<String>,
     id: Option<String>,
@@ -1433,7 +1523,8 @@ pub struct RestApiPollerDataConnector {
 
 #[args]
 pub struct RestApiPollerDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] data_connector_id: String,
     etag: String,
     #[fixed = "RestApiPoller"] kind: String,
@@ -1449,25 +1540,27 @@ pub struct RestApiPollerDataConnectorArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub fn get_rest_api_poller_data_connector(args: GetRestApiPollerDataConnectorArgs) -> GetRestApiPollerDataConnectorResult;
 
 #[args]
 pub struct GetRestApiPollerDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] data_connector_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/alertRules` (`Scheduled`), at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `display_name`, `enabled`, `suppression_duration`, `suppression_enabled`.
-/// - Replaced by a change to: `scope`, `rule_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `display_name`, `enabled`, `suppression_duration`, `suppression_enabled`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `rule_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/alertrules>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// ScheduledAlertRule::new(&ctx, "example", ScheduledAlertRuleArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .display_name("...")
 ///     .enabled(true)
 ///     .suppression_duration("...")
@@ -1475,7 +1568,7 @@ pub struct GetRestApiPollerDataConnectorArgs {
 /// # }
 /// ```
 #[resource(args = ScheduledAlertRuleArgs, response = GetScheduledAlertRuleResult, kind = "Microsoft.SecurityInsights/alertRules", version = "2025-09-01",
-    scope = "{scope}", names = "{rule_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{rule_id}")]
 pub struct ScheduledAlertRule {
     etag: Option<String>,
     id: Option<String>,
@@ -1509,7 +1602,8 @@ pub struct ScheduledAlertRule {
 
 #[args]
 pub struct ScheduledAlertRuleArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] rule_id: String,
     etag: String,
     #[fixed = "Scheduled"] kind: String,
@@ -1536,29 +1630,31 @@ pub struct ScheduledAlertRuleArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/alertRules", version = "2025-09-01",
-    scope = "{scope}", names = "{rule_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{rule_id}")]
 pub fn get_scheduled_alert_rule(args: GetScheduledAlertRuleArgs) -> GetScheduledAlertRuleResult;
 
 #[args]
 pub struct GetScheduledAlertRuleArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] rule_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/onboardingStates`, at API version `2025-09-01`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `sentinel_onboarding_state_name`.
+/// - Required: `resource_group_name`, `workspace_name`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `sentinel_onboarding_state_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/onboardingstates>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// SentinelOnboardingState::new(&ctx, "example", SentinelOnboardingStateArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .workspace_name("..."));
 /// # }
 /// ```
 #[resource(args = SentinelOnboardingStateArgs, response = GetSentinelOnboardingStateResult, kind = "Microsoft.SecurityInsights/onboardingStates", version = "2025-09-01",
-    scope = "{scope}", names = "{sentinel_onboarding_state_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{sentinel_onboarding_state_name}")]
 pub struct SentinelOnboardingState {
     etag: Option<String>,
     id: Option<String>,
@@ -1571,32 +1667,35 @@ pub struct SentinelOnboardingState {
 
 #[args]
 pub struct SentinelOnboardingStateArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] sentinel_onboarding_state_name: String,
     etag: String,
     #[properties] customer_managed_key: bool,
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/onboardingStates", version = "2025-09-01",
-    scope = "{scope}", names = "{sentinel_onboarding_state_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{sentinel_onboarding_state_name}")]
 pub fn get_sentinel_onboarding_state(args: GetSentinelOnboardingStateArgs) -> GetSentinelOnboardingStateResult;
 
 #[args]
 pub struct GetSentinelOnboardingStateArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] sentinel_onboarding_state_name: String,
 }
 
 /// A `Microsoft.SecurityInsights/sourcecontrols`, at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `content_types`, `display_name`, `repo_type`, `repository`.
-/// - Replaced by a change to: `scope`, `source_control_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `content_types`, `display_name`, `repo_type`, `repository`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `source_control_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/sourcecontrols>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// SourceControl::new(&ctx, "example", SourceControlArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .content_types([ContentType::AnalyticsRule])
 ///     .display_name("...")
 ///     .repo_type(RepoType::Github)
@@ -1606,7 +1705,7 @@ pub struct GetSentinelOnboardingStateArgs {
 /// # }
 /// ```
 #[resource(args = SourceControlArgs, response = GetSourceControlResult, kind = "Microsoft.SecurityInsights/sourcecontrols", version = "2025-09-01",
-    scope = "{scope}", names = "{source_control_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{source_control_id}")]
 pub struct SourceControl {
     etag: Option<String>,
     id: Option<String>,
@@ -1630,7 +1729,8 @@ pub struct SourceControl {
 
 #[args(envelope)]
 pub struct SourceControlArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] source_control_id: String,
     etag: String,
     #[required] #[properties] content_types: Vec<ContentType>,
@@ -1644,25 +1744,27 @@ pub struct SourceControlArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/sourcecontrols", version = "2025-09-01",
-    scope = "{scope}", names = "{source_control_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{source_control_id}")]
 pub fn get_source_control(args: GetSourceControlArgs) -> GetSourceControlResult;
 
 #[args]
 pub struct GetSourceControlArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] source_control_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/dataConnectors` (`ThreatIntelligence`), at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `data_types`, `tenant_id`.
-/// - Replaced by a change to: `scope`, `data_connector_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `data_types`, `tenant_id`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `data_connector_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/dataconnectors>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// TIDataConnector::new(&ctx, "example", TIDataConnectorArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .data_types(TIDataConnectorDataTypesArgs::new()
 ///         .indicators(TIDataConnectorDataTypesIndicatorsArgs::new()
 ///             .state(DataTypeState::Enabled)))
@@ -1670,7 +1772,7 @@ pub struct GetSourceControlArgs {
 /// # }
 /// ```
 #[resource(args = TIDataConnectorArgs, response = GetTIDataConnectorResult, kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub struct TIDataConnector {
     etag: Option<String>,
     id: Option<String>,
@@ -1686,7 +1788,8 @@ pub struct TIDataConnector {
 
 #[args]
 pub struct TIDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] data_connector_id: String,
     etag: String,
     #[fixed = "ThreatIntelligence"] kind: String,
@@ -1696,29 +1799,31 @@ pub struct TIDataConnectorArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/dataConnectors", version = "2025-09-01",
-    scope = "{scope}", names = "{data_connector_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{data_connector_id}")]
 pub fn get_ti_data_connector(args: GetTIDataConnectorArgs) -> GetTIDataConnectorResult;
 
 #[args]
 pub struct GetTIDataConnectorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] data_connector_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/settings` (`Ueba`), at API version `2025-10-01-preview`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `settings_name`.
+/// - Required: `resource_group_name`, `workspace_name`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `settings_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-10-01-preview/settings>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// Ueba::new(&ctx, "example", UebaArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .workspace_name("..."));
 /// # }
 /// ```
 #[resource(args = UebaArgs, response = GetUebaResult, kind = "Microsoft.SecurityInsights/settings", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{settings_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{settings_name}")]
 pub struct Ueba {
     etag: Option<String>,
     id: Option<String>,
@@ -1732,7 +1837,8 @@ pub struct Ueba {
 
 #[args]
 pub struct UebaArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] #[limits(pattern = "^[a-zA-Z][a-zA-Z0-9]*$")] settings_name: String,
     etag: String,
     #[fixed = "Ueba"] kind: String,
@@ -1740,32 +1846,34 @@ pub struct UebaArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/settings", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{settings_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{settings_name}")]
 pub fn get_ueba(args: GetUebaArgs) -> GetUebaResult;
 
 #[args]
 pub struct GetUebaArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] #[limits(pattern = "^[a-zA-Z][a-zA-Z0-9]*$")] settings_name: String,
 }
 
 /// A `Microsoft.SecurityInsights/watchlists`, at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `display_name`, `items_search_key`, `provider`.
-/// - Replaced by a change to: `scope`, `watchlist_alias`.
+/// - Required: `resource_group_name`, `workspace_name`, `display_name`, `items_search_key`, `provider`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `watchlist_alias`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/watchlists>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// Watchlist::new(&ctx, "example", WatchlistArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .display_name("...")
 ///     .items_search_key("...")
 ///     .provider("..."));
 /// # }
 /// ```
 #[resource(args = WatchlistArgs, response = GetWatchlistResult, kind = "Microsoft.SecurityInsights/watchlists", version = "2025-09-01",
-    scope = "{scope}", names = "{watchlist_alias}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{watchlist_alias}")]
 pub struct Watchlist {
     etag: Option<String>,
     id: Option<String>,
@@ -1799,7 +1907,8 @@ pub struct Watchlist {
 
 #[args]
 pub struct WatchlistArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] watchlist_alias: String,
     etag: String,
     #[properties] content_type: String,
@@ -1826,31 +1935,33 @@ pub struct WatchlistArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/watchlists", version = "2025-09-01",
-    scope = "{scope}", names = "{watchlist_alias}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{watchlist_alias}")]
 pub fn get_watchlist(args: GetWatchlistArgs) -> GetWatchlistResult;
 
 #[args]
 pub struct GetWatchlistArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] watchlist_alias: String,
 }
 
 /// A `Microsoft.SecurityInsights/workspaceManagerAssignments`, at API version `2025-10-01-preview`.
 ///
-/// - Required: `scope`, `items`, `target_resource_name`.
-/// - Replaced by a change to: `scope`, `workspace_manager_assignment_name`.
+/// - Required: `resource_group_name`, `workspace_name`, `items`, `target_resource_name`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `workspace_manager_assignment_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-10-01-preview/workspacemanagerassignments>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// WorkspaceManagerAssignment::new(&ctx, "example", WorkspaceManagerAssignmentArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .items([AssignmentItemArgs::new()])
 ///     .target_resource_name("..."));
 /// # }
 /// ```
 #[resource(args = WorkspaceManagerAssignmentArgs, response = GetWorkspaceManagerAssignmentResult, kind = "Microsoft.SecurityInsights/workspaceManagerAssignments", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{workspace_manager_assignment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{workspace_manager_assignment_name}")]
 pub struct WorkspaceManagerAssignment {
     etag: Option<String>,
     id: Option<String>,
@@ -1866,37 +1977,40 @@ pub struct WorkspaceManagerAssignment {
 
 #[args]
 pub struct WorkspaceManagerAssignmentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] #[limits(pattern = "^[A-Za-z0-9][A-Za-z0-9-]+[A-Za-z0-9]$")] workspace_manager_assignment_name: String,
     #[required] #[properties] items: Vec<AssignmentItemArgs>,
     #[required] #[properties] target_resource_name: String,
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/workspaceManagerAssignments", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{workspace_manager_assignment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{workspace_manager_assignment_name}")]
 pub fn get_workspace_manager_assignment(args: GetWorkspaceManagerAssignmentArgs) -> GetWorkspaceManagerAssignmentResult;
 
 #[args]
 pub struct GetWorkspaceManagerAssignmentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] #[limits(pattern = "^[A-Za-z0-9][A-Za-z0-9-]+[A-Za-z0-9]$")] workspace_manager_assignment_name: String,
 }
 
 /// A `Microsoft.SecurityInsights/workspaceManagerConfigurations`, at API version `2025-10-01-preview`.
 ///
-/// - Required: `scope`, `mode`.
-/// - Replaced by a change to: `scope`, `workspace_manager_configuration_name`.
+/// - Required: `resource_group_name`, `workspace_name`, `mode`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `workspace_manager_configuration_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-10-01-preview/workspacemanagerconfigurations>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// WorkspaceManagerConfiguration::new(&ctx, "example", WorkspaceManagerConfigurationArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .mode(Mode::Enabled));
 /// # }
 /// ```
 #[resource(args = WorkspaceManagerConfigurationArgs, response = GetWorkspaceManagerConfigurationResult, kind = "Microsoft.SecurityInsights/workspaceManagerConfigurations", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{workspace_manager_configuration_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{workspace_manager_configuration_name}")]
 pub struct WorkspaceManagerConfiguration {
     etag: Option<String>,
     id: Option<String>,
@@ -1909,37 +2023,40 @@ pub struct WorkspaceManagerConfiguration {
 
 #[args]
 pub struct WorkspaceManagerConfigurationArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] #[limits(pattern = "^[A-Za-z0-9][A-Za-z0-9-]+[A-Za-z0-9]$")] workspace_manager_configuration_name: String,
     #[required] #[properties] mode: Mode,
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/workspaceManagerConfigurations", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{workspace_manager_configuration_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{workspace_manager_configuration_name}")]
 pub fn get_workspace_manager_configuration(args: GetWorkspaceManagerConfigurationArgs) -> GetWorkspaceManagerConfigurationResult;
 
 #[args]
 pub struct GetWorkspaceManagerConfigurationArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] #[limits(pattern = "^[A-Za-z0-9][A-Za-z0-9-]+[A-Za-z0-9]$")] workspace_manager_configuration_name: String,
 }
 
 /// A `Microsoft.SecurityInsights/workspaceManagerGroups`, at API version `2025-10-01-preview`.
 ///
-/// - Required: `scope`, `display_name`, `member_resource_names`.
-/// - Replaced by a change to: `scope`, `workspace_manager_group_name`.
+/// - Required: `resource_group_name`, `workspace_name`, `display_name`, `member_resource_names`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `workspace_manager_group_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-10-01-preview/workspacemanagergroups>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// WorkspaceManagerGroup::new(&ctx, "example", WorkspaceManagerGroupArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .display_name("...")
 ///     .member_resource_names(["..."]));
 /// # }
 /// ```
 #[resource(args = WorkspaceManagerGroupArgs, response = GetWorkspaceManagerGroupResult, kind = "Microsoft.SecurityInsights/workspaceManagerGroups", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{workspace_manager_group_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{workspace_manager_group_name}")]
 pub struct WorkspaceManagerGroup {
     etag: Option<String>,
     id: Option<String>,
@@ -1954,7 +2071,8 @@ pub struct WorkspaceManagerGroup {
 
 #[args]
 pub struct WorkspaceManagerGroupArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] #[limits(pattern = "^[A-Za-z0-9][A-Za-z0-9-]+[A-Za-z0-9]$")] workspace_manager_group_name: String,
     #[properties] description: String,
     #[required] #[properties] display_name: String,
@@ -1962,31 +2080,33 @@ pub struct WorkspaceManagerGroupArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/workspaceManagerGroups", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{workspace_manager_group_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{workspace_manager_group_name}")]
 pub fn get_workspace_manager_group(args: GetWorkspaceManagerGroupArgs) -> GetWorkspaceManagerGroupResult;
 
 #[args]
 pub struct GetWorkspaceManagerGroupArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] #[limits(pattern = "^[A-Za-z0-9][A-Za-z0-9-]+[A-Za-z0-9]$")] workspace_manager_group_name: String,
 }
 
 /// A `Microsoft.SecurityInsights/workspaceManagerMembers`, at API version `2025-10-01-preview`.
 ///
-/// - Required: `scope`, `target_workspace_resource_id`, `target_workspace_tenant_id`.
-/// - Replaced by a change to: `scope`, `workspace_manager_member_name`.
+/// - Required: `resource_group_name`, `workspace_name`, `target_workspace_resource_id`, `target_workspace_tenant_id`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `workspace_manager_member_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-10-01-preview/workspacemanagermembers>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// WorkspaceManagerMember::new(&ctx, "example", WorkspaceManagerMemberArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .target_workspace_resource_id("...")
 ///     .target_workspace_tenant_id("..."));
 /// # }
 /// ```
 #[resource(args = WorkspaceManagerMemberArgs, response = GetWorkspaceManagerMemberResult, kind = "Microsoft.SecurityInsights/workspaceManagerMembers", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{workspace_manager_member_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{workspace_manager_member_name}")]
 pub struct WorkspaceManagerMember {
     etag: Option<String>,
     id: Option<String>,
@@ -2000,39 +2120,42 @@ pub struct WorkspaceManagerMember {
 
 #[args]
 pub struct WorkspaceManagerMemberArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] #[limits(pattern = "^[A-Za-z0-9][A-Za-z0-9-]+[A-Za-z0-9]$")] workspace_manager_member_name: String,
     #[required] #[properties] target_workspace_resource_id: String,
     #[required] #[properties] target_workspace_tenant_id: String,
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/workspaceManagerMembers", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{workspace_manager_member_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{workspace_manager_member_name}")]
 pub fn get_workspace_manager_member(args: GetWorkspaceManagerMemberArgs) -> GetWorkspaceManagerMemberResult;
 
 #[args]
 pub struct GetWorkspaceManagerMemberArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] #[limits(pattern = "^[A-Za-z0-9][A-Za-z0-9-]+[A-Za-z0-9]$")] workspace_manager_member_name: String,
 }
 
 /// A `Microsoft.SecurityInsights/alertRules/actions`, at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `rule_id`, `logic_app_resource_id`, `trigger_uri`.
-/// - Replaced by a change to: `scope`, `rule_id`, `action_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `rule_id`, `logic_app_resource_id`, `trigger_uri`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `rule_id`, `action_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/alertrules/actions>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// Action::new(&ctx, "example", ActionArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .rule_id("...")
 ///     .logic_app_resource_id("...")
 ///     .trigger_uri("..."));
 /// # }
 /// ```
 #[resource(args = ActionArgs, response = GetActionResult, kind = "Microsoft.SecurityInsights/alertRules/actions", version = "2025-09-01",
-    scope = "{scope}", names = "{rule_id}/{action_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{rule_id}/{action_id}")]
 pub struct Action {
     etag: Option<String>,
     id: Option<String>,
@@ -2046,7 +2169,8 @@ pub struct Action {
 
 #[args]
 pub struct ActionArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] rule_id: String,
     #[address] action_id: String,
     etag: String,
@@ -2055,32 +2179,34 @@ pub struct ActionArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/alertRules/actions", version = "2025-09-01",
-    scope = "{scope}", names = "{rule_id}/{action_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{rule_id}/{action_id}")]
 pub fn get_action(args: GetActionArgs) -> GetActionResult;
 
 #[args]
 pub struct GetActionArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] rule_id: String,
     #[required] #[address] action_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/bookmarks/relations`, at API version `2025-10-01-preview`.
 ///
-/// - Required: `scope`, `bookmark_id`, `related_resource_id`.
-/// - Replaced by a change to: `scope`, `bookmark_id`, `relation_name`.
+/// - Required: `resource_group_name`, `workspace_name`, `bookmark_id`, `related_resource_id`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `bookmark_id`, `relation_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-10-01-preview/bookmarks/relations>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// BookmarkRelation::new(&ctx, "example", BookmarkRelationArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .bookmark_id("...")
 ///     .related_resource_id("..."));
 /// # }
 /// ```
 #[resource(args = BookmarkRelationArgs, response = GetBookmarkRelationResult, kind = "Microsoft.SecurityInsights/bookmarks/relations", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{bookmark_id}/{relation_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{bookmark_id}/{relation_name}")]
 pub struct BookmarkRelation {
     etag: Option<String>,
     id: Option<String>,
@@ -2096,7 +2222,8 @@ pub struct BookmarkRelation {
 
 #[args]
 pub struct BookmarkRelationArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] bookmark_id: String,
     #[address] #[limits(min = 3, max = 63, pattern = "^[a-zA-Z0-9-]{3,63}$")] relation_name: String,
     etag: String,
@@ -2104,32 +2231,34 @@ pub struct BookmarkRelationArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/bookmarks/relations", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{bookmark_id}/{relation_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{bookmark_id}/{relation_name}")]
 pub fn get_bookmark_relation(args: GetBookmarkRelationArgs) -> GetBookmarkRelationResult;
 
 #[args]
 pub struct GetBookmarkRelationArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] bookmark_id: String,
     #[required] #[address] #[limits(min = 3, max = 63, pattern = "^[a-zA-Z0-9-]{3,63}$")] relation_name: String,
 }
 
 /// A `Microsoft.SecurityInsights/hunts/comments`, at API version `2025-10-01-preview`.
 ///
-/// - Required: `scope`, `hunt_id`, `message`.
-/// - Replaced by a change to: `scope`, `hunt_id`, `hunt_comment_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `hunt_id`, `message`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `hunt_id`, `hunt_comment_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-10-01-preview/hunts/comments>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// HuntComment::new(&ctx, "example", HuntCommentArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .hunt_id("...")
 ///     .message("..."));
 /// # }
 /// ```
 #[resource(args = HuntCommentArgs, response = GetHuntCommentResult, kind = "Microsoft.SecurityInsights/hunts/comments", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{hunt_id}/{hunt_comment_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{hunt_id}/{hunt_comment_id}")]
 pub struct HuntComment {
     etag: Option<String>,
     id: Option<String>,
@@ -2142,7 +2271,8 @@ pub struct HuntComment {
 
 #[args]
 pub struct HuntCommentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] hunt_id: String,
     #[address] hunt_comment_id: String,
     etag: String,
@@ -2150,32 +2280,34 @@ pub struct HuntCommentArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/hunts/comments", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{hunt_id}/{hunt_comment_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{hunt_id}/{hunt_comment_id}")]
 pub fn get_hunt_comment(args: GetHuntCommentArgs) -> GetHuntCommentResult;
 
 #[args]
 pub struct GetHuntCommentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] hunt_id: String,
     #[required] #[address] hunt_comment_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/hunts/relations`, at API version `2025-10-01-preview`.
 ///
-/// - Required: `scope`, `hunt_id`, `related_resource_id`.
-/// - Replaced by a change to: `scope`, `hunt_id`, `hunt_relation_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `hunt_id`, `related_resource_id`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `hunt_id`, `hunt_relation_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-10-01-preview/hunts/relations>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// HuntRelation::new(&ctx, "example", HuntRelationArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .hunt_id("...")
 ///     .related_resource_id("..."));
 /// # }
 /// ```
 #[resource(args = HuntRelationArgs, response = GetHuntRelationResult, kind = "Microsoft.SecurityInsights/hunts/relations", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{hunt_id}/{hunt_relation_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{hunt_id}/{hunt_relation_id}")]
 pub struct HuntRelation {
     id: Option<String>,
     name: Option<String>,
@@ -2191,7 +2323,8 @@ pub struct HuntRelation {
 
 #[args]
 pub struct HuntRelationArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] hunt_id: String,
     #[address] hunt_relation_id: String,
     #[properties] labels: Vec<String>,
@@ -2199,32 +2332,34 @@ pub struct HuntRelationArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/hunts/relations", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{hunt_id}/{hunt_relation_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{hunt_id}/{hunt_relation_id}")]
 pub fn get_hunt_relation(args: GetHuntRelationArgs) -> GetHuntRelationResult;
 
 #[args]
 pub struct GetHuntRelationArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] hunt_id: String,
     #[required] #[address] hunt_relation_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/incidents/comments`, at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `incident_id`, `message`.
-/// - Replaced by a change to: `scope`, `incident_id`, `incident_comment_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `incident_id`, `message`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `incident_id`, `incident_comment_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/incidents/comments>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// IncidentComment::new(&ctx, "example", IncidentCommentArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .incident_id("...")
 ///     .message("..."));
 /// # }
 /// ```
 #[resource(args = IncidentCommentArgs, response = GetIncidentCommentResult, kind = "Microsoft.SecurityInsights/incidents/comments", version = "2025-09-01",
-    scope = "{scope}", names = "{incident_id}/{incident_comment_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{incident_id}/{incident_comment_id}")]
 pub struct IncidentComment {
     etag: Option<String>,
     id: Option<String>,
@@ -2240,7 +2375,8 @@ pub struct IncidentComment {
 
 #[args]
 pub struct IncidentCommentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] incident_id: String,
     #[address] incident_comment_id: String,
     etag: String,
@@ -2248,32 +2384,34 @@ pub struct IncidentCommentArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/incidents/comments", version = "2025-09-01",
-    scope = "{scope}", names = "{incident_id}/{incident_comment_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{incident_id}/{incident_comment_id}")]
 pub fn get_incident_comment(args: GetIncidentCommentArgs) -> GetIncidentCommentResult;
 
 #[args]
 pub struct GetIncidentCommentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] incident_id: String,
     #[required] #[address] incident_comment_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/incidents/relations`, at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `incident_id`, `related_resource_id`.
-/// - Replaced by a change to: `scope`, `incident_id`, `relation_name`.
+/// - Required: `resource_group_name`, `workspace_name`, `incident_id`, `related_resource_id`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `incident_id`, `relation_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/incidents/relations>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// IncidentRelation::new(&ctx, "example", IncidentRelationArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .incident_id("...")
 ///     .related_resource_id("..."));
 /// # }
 /// ```
 #[resource(args = IncidentRelationArgs, response = GetIncidentRelationResult, kind = "Microsoft.SecurityInsights/incidents/relations", version = "2025-09-01",
-    scope = "{scope}", names = "{incident_id}/{relation_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{incident_id}/{relation_name}")]
 pub struct IncidentRelation {
     etag: Option<String>,
     id: Option<String>,
@@ -2289,7 +2427,8 @@ pub struct IncidentRelation {
 
 #[args]
 pub struct IncidentRelationArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] incident_id: String,
     #[address] #[limits(min = 3, max = 63, pattern = "^[a-zA-Z0-9-]{3,63}$")] relation_name: String,
     etag: String,
@@ -2297,33 +2436,35 @@ pub struct IncidentRelationArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/incidents/relations", version = "2025-09-01",
-    scope = "{scope}", names = "{incident_id}/{relation_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{incident_id}/{relation_name}")]
 pub fn get_incident_relation(args: GetIncidentRelationArgs) -> GetIncidentRelationResult;
 
 #[args]
 pub struct GetIncidentRelationArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] incident_id: String,
     #[required] #[address] #[limits(min = 3, max = 63, pattern = "^[a-zA-Z0-9-]{3,63}$")] relation_name: String,
 }
 
 /// A `Microsoft.SecurityInsights/incidents/tasks`, at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `incident_id`, `status`, `title`.
-/// - Replaced by a change to: `scope`, `incident_id`, `incident_task_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `incident_id`, `status`, `title`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `incident_id`, `incident_task_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/incidents/tasks>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// IncidentTask::new(&ctx, "example", IncidentTaskArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .incident_id("...")
 ///     .status(IncidentTaskStatus::New)
 ///     .title("..."));
 /// # }
 /// ```
 #[resource(args = IncidentTaskArgs, response = GetIncidentTaskResult, kind = "Microsoft.SecurityInsights/incidents/tasks", version = "2025-09-01",
-    scope = "{scope}", names = "{incident_id}/{incident_task_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{incident_id}/{incident_task_id}")]
 pub struct IncidentTask {
     etag: Option<String>,
     id: Option<String>,
@@ -2342,7 +2483,8 @@ pub struct IncidentTask {
 
 #[args(envelope)]
 pub struct IncidentTaskArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] incident_id: String,
     #[address] incident_task_id: String,
     etag: String,
@@ -2354,31 +2496,32 @@ pub struct IncidentTaskArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/incidents/tasks", version = "2025-09-01",
-    scope = "{scope}", names = "{incident_id}/{incident_task_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{incident_id}/{incident_task_id}")]
 pub fn get_incident_task(args: GetIncidentTaskArgs) -> GetIncidentTaskResult;
 
 #[args]
 pub struct GetIncidentTaskArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] incident_id: String,
     #[required] #[address] incident_task_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/threatIntelligence/indicators`, at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `workspace_name`.
-/// - Replaced by a change to: `scope`, `workspace_name`, `name`.
+/// - Required: `resource_group_name`, `workspace_name`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/threatintelligence/indicators>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// ThreatIntelligenceIndicator::new(&ctx, "example", ThreatIntelligenceIndicatorArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
 ///     .workspace_name("..."));
 /// # }
 /// ```
 #[resource(args = ThreatIntelligenceIndicatorArgs, response = GetThreatIntelligenceIndicatorResult, kind = "Microsoft.SecurityInsights/threatIntelligence/indicators", version = "2025-09-01",
-    scope = "{scope}", names = "{workspace_name}/{name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "main/{name}")]
 pub struct ThreatIntelligenceIndicator {
     etag: Option<String>,
     id: Option<String>,
@@ -2390,7 +2533,7 @@ pub struct ThreatIntelligenceIndicator {
 
 #[args]
 pub struct ThreatIntelligenceIndicatorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
     #[required] #[address] workspace_name: String,
     #[address] name: String,
     etag: String,
@@ -2425,32 +2568,33 @@ pub struct ThreatIntelligenceIndicatorArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/threatIntelligence/indicators", version = "2025-09-01",
-    scope = "{scope}", names = "{workspace_name}/{name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "main/{name}")]
 pub fn get_threat_intelligence_indicator(args: GetThreatIntelligenceIndicatorArgs) -> GetThreatIntelligenceIndicatorResult;
 
 #[args]
 pub struct GetThreatIntelligenceIndicatorArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
     #[required] #[address] workspace_name: String,
     #[required] #[address] name: String,
 }
 
 /// A `Microsoft.SecurityInsights/watchlists/watchlistItems`, at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `watchlist_alias`, `items_key_value`.
-/// - Replaced by a change to: `scope`, `watchlist_alias`, `watchlist_item_id`.
+/// - Required: `resource_group_name`, `workspace_name`, `watchlist_alias`, `items_key_value`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `watchlist_alias`, `watchlist_item_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/watchlists/watchlistitems>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// WatchlistItem::new(&ctx, "example", WatchlistItemArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .watchlist_alias("...")
 ///     .items_key_value(json_input!({})));
 /// # }
 /// ```
 #[resource(args = WatchlistItemArgs, response = GetWatchlistItemResult, kind = "Microsoft.SecurityInsights/watchlists/watchlistItems", version = "2025-09-01",
-    scope = "{scope}", names = "{watchlist_alias}/{watchlist_item_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{watchlist_alias}/{watchlist_item_id}")]
 pub struct WatchlistItem {
     etag: Option<String>,
     id: Option<String>,
@@ -2472,7 +2616,8 @@ pub struct WatchlistItem {
 
 #[args]
 pub struct WatchlistItemArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] watchlist_alias: String,
     #[address] watchlist_item_id: String,
     etag: String,
@@ -2489,34 +2634,36 @@ pub struct WatchlistItemArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/watchlists/watchlistItems", version = "2025-09-01",
-    scope = "{scope}", names = "{watchlist_alias}/{watchlist_item_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{watchlist_alias}/{watchlist_item_id}")]
 pub fn get_watchlist_item(args: GetWatchlistItemArgs) -> GetWatchlistItemResult;
 
 #[args]
 pub struct GetWatchlistItemArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] watchlist_alias: String,
     #[required] #[address] watchlist_item_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/alertRules` (`MicrosoftSecurityIncidentCreation`), at API version `2025-09-01`.
 ///
-/// - Required: `scope`, `display_name`, `enabled`, `product_filter`.
-/// - Replaced by a change to: `scope`, `alert_rule_name`.
+/// - Required: `resource_group_name`, `workspace_name`, `display_name`, `enabled`, `product_filter`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `rule_id`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-09-01/alertrules>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
-/// AlertRuleMicrosoftSecurityIncidentCreation::new(&ctx, "example", AlertRuleMicrosoftSecurityIncidentCreationArgs::new()
-///     .scope("...")
+/// MicrosoftSecurityIncidentCreationAlertRule::new(&ctx, "example", MicrosoftSecurityIncidentCreationAlertRuleArgs::new()
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .display_name("...")
 ///     .enabled(true)
-///     .product_filter(AlertRuleMicrosoftSecurityIncidentCreationProductFilter::MicrosoftCloudAppSecurity));
+///     .product_filter(MicrosoftSecurityProductName::MicrosoftCloudAppSecurity));
 /// # }
 /// ```
-#[resource(args = AlertRuleMicrosoftSecurityIncidentCreationArgs, response = GetAlertRuleMicrosoftSecurityIncidentCreationResult, kind = "Microsoft.SecurityInsights/alertRules", version = "2025-09-01",
-    scope = "{scope}", names = "{alert_rule_name}")]
-pub struct AlertRuleMicrosoftSecurityIncidentCreation {
+#[resource(args = MicrosoftSecurityIncidentCreationAlertRuleArgs, response = GetMicrosoftSecurityIncidentCreationAlertRuleResult, kind = "Microsoft.SecurityInsights/alertRules", version = "2025-09-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{rule_id}")]
+pub struct MicrosoftSecurityIncidentCreationAlertRule {
     etag: Option<String>,
     id: Option<String>,
     kind: Option<String>,
@@ -2536,9 +2683,10 @@ pub struct AlertRuleMicrosoftSecurityIncidentCreation {
 }
 
 #[args]
-pub struct AlertRuleMicrosoftSecurityIncidentCreationArgs {
-    #[required] #[address] scope: String,
-    #[address] alert_rule_name: String,
+pub struct MicrosoftSecurityIncidentCreationAlertRuleArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
+    #[address] rule_id: String,
     etag: String,
     #[fixed = "MicrosoftSecurityIncidentCreation"] kind: String,
     #[properties] alert_rule_template_name: String,
@@ -2547,37 +2695,39 @@ pub struct AlertRuleMicrosoftSecurityIncidentCreationArgs {
     #[properties] display_names_exclude_filter: Vec<String>,
     #[properties] display_names_filter: Vec<String>,
     #[required] #[properties] enabled: bool,
-    #[required] #[properties] product_filter: AlertRuleMicrosoftSecurityIncidentCreationProductFilter,
-    #[properties] severities_filter: Vec<AlertRuleMicrosoftSecurityIncidentCreationSeveritiesFilter>,
+    #[required] #[properties] product_filter: MicrosoftSecurityProductName,
+    #[properties] severities_filter: Vec<AlertSeverity>,
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/alertRules", version = "2025-09-01",
-    scope = "{scope}", names = "{alert_rule_name}")]
-pub fn get_alert_rule_microsoft_security_incident_creation(args: GetAlertRuleMicrosoftSecurityIncidentCreationArgs) -> GetAlertRuleMicrosoftSecurityIncidentCreationResult;
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{rule_id}")]
+pub fn get_microsoft_security_incident_creation_alert_rule(args: GetMicrosoftSecurityIncidentCreationAlertRuleArgs) -> GetMicrosoftSecurityIncidentCreationAlertRuleResult;
 
 #[args]
-pub struct GetAlertRuleMicrosoftSecurityIncidentCreationArgs {
-    #[required] #[address] scope: String,
-    #[required] #[address] alert_rule_name: String,
+pub struct GetMicrosoftSecurityIncidentCreationAlertRuleArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
+    #[required] #[address] rule_id: String,
 }
 
 /// A `Microsoft.SecurityInsights/cases`, at API version `2019-01-01-preview`.
 ///
-/// - Required: `scope`, `severity`, `status`, `title`.
-/// - Replaced by a change to: `scope`, `case_name`.
+/// - Required: `resource_group_name`, `workspace_name`, `severity`, `status`, `title`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `case_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2019-01-01-preview/cases>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// Case::new(&ctx, "example", CaseArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .severity(CaseSeverity::Critical)
 ///     .status(CaseStatus::Draft)
 ///     .title("..."));
 /// # }
 /// ```
 #[resource(args = CaseArgs, response = GetCaseResult, kind = "Microsoft.SecurityInsights/cases", version = "2019-01-01-preview",
-    scope = "{scope}", names = "{case_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{case_name}")]
 pub struct Case {
     etag: Option<String>,
     id: Option<String>,
@@ -2607,7 +2757,8 @@ pub struct Case {
 
 #[args]
 pub struct CaseArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[address] case_name: String,
     etag: String,
     #[properties] close_reason: CaseCloseReason,
@@ -2623,31 +2774,33 @@ pub struct CaseArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/cases", version = "2019-01-01-preview",
-    scope = "{scope}", names = "{case_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{case_name}")]
 pub fn get_case(args: GetCaseArgs) -> GetCaseResult;
 
 #[args]
 pub struct GetCaseArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] case_name: String,
 }
 
 /// A `Microsoft.SecurityInsights/cases/comments`, at API version `2019-01-01-preview`.
 ///
-/// - Required: `scope`, `case_name`, `message`.
-/// - Replaced by a change to: `scope`, `case_name`, `comment_name`.
+/// - Required: `resource_group_name`, `workspace_name`, `case_name`, `message`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `case_name`, `comment_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2019-01-01-preview/cases/comments>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// CaseComment::new(&ctx, "example", CaseCommentArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .case_name("...")
 ///     .message("..."));
 /// # }
 /// ```
 #[resource(args = CaseCommentArgs, response = GetCaseCommentResult, kind = "Microsoft.SecurityInsights/cases/comments", version = "2019-01-01-preview",
-    scope = "{scope}", names = "{case_name}/{comment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{case_name}/{comment_name}")]
 pub struct CaseComment {
     id: Option<String>,
     name: Option<String>,
@@ -2660,38 +2813,41 @@ pub struct CaseComment {
 
 #[args]
 pub struct CaseCommentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] case_name: String,
     #[address] comment_name: String,
     #[required] #[properties] message: String,
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/cases/comments", version = "2019-01-01-preview",
-    scope = "{scope}", names = "{case_name}/{comment_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{case_name}/{comment_name}")]
 pub fn get_case_comment(args: GetCaseCommentArgs) -> GetCaseCommentResult;
 
 #[args]
 pub struct GetCaseCommentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] case_name: String,
     #[required] #[address] comment_name: String,
 }
 
 /// A `Microsoft.SecurityInsights/cases/relations`, at API version `2019-01-01-preview`.
 ///
-/// - Required: `scope`, `case_name`.
-/// - Replaced by a change to: `scope`, `case_name`, `relation_name`.
+/// - Required: `resource_group_name`, `workspace_name`, `case_name`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `case_name`, `relation_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2019-01-01-preview/cases/relations>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// CaseRelation::new(&ctx, "example", CaseRelationArgs::new()
-///     .scope("...")
+///     .resource_group_name("...")
+///     .workspace_name("...")
 ///     .case_name("..."));
 /// # }
 /// ```
 #[resource(args = CaseRelationArgs, response = GetCaseRelationResult, kind = "Microsoft.SecurityInsights/cases/relations", version = "2019-01-01-preview",
-    scope = "{scope}", names = "{case_name}/{relation_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{case_name}/{relation_name}")]
 pub struct CaseRelation {
     etag: Option<String>,
     id: Option<String>,
@@ -2707,7 +2863,8 @@ pub struct CaseRelation {
 
 #[args]
 pub struct CaseRelationArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] case_name: String,
     #[address] relation_name: String,
     etag: String,
@@ -2717,92 +2874,32 @@ pub struct CaseRelationArgs {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/cases/relations", version = "2019-01-01-preview",
-    scope = "{scope}", names = "{case_name}/{relation_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{case_name}/{relation_name}")]
 pub fn get_case_relation(args: GetCaseRelationArgs) -> GetCaseRelationResult;
 
 #[args]
 pub struct GetCaseRelationArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] case_name: String,
     #[required] #[address] relation_name: String,
 }
 
-/// A `Microsoft.SecurityInsights/entityQueries` (`Activity`), at API version `2025-10-01-preview`.
-///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `entity_query_id`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-10-01-preview/entityqueries>
-///
-/// ```no_run
-/// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
-/// EntityQueryActivity::new(&ctx, "example", EntityQueryActivityArgs::new()
-///     .scope("..."));
-/// # }
-/// ```
-#[resource(args = EntityQueryActivityArgs, response = GetEntityQueryActivityResult, kind = "Microsoft.SecurityInsights/entityQueries", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{entity_query_id}")]
-pub struct EntityQueryActivity {
-    etag: Option<String>,
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    system_data: Option<SystemDataResponse>,
-    r#type: Option<String>,
-    #[properties] content: Option<String>,
-    #[properties] created_time_utc: Option<String>,
-    #[properties] description: Option<String>,
-    #[properties] enabled: Option<bool>,
-    #[properties] entities_filter: BTreeMap<String, Vec<String>>,
-    #[properties] input_entity_type: Option<String>,
-    #[properties] last_modified_time_utc: Option<String>,
-    #[properties] query_definitions: Option<ActivityEntityQueriesPropertiesResponseQueryDefinitions>,
-    #[properties] required_input_fields_sets: Vec<Vec<String>>,
-    #[properties] template_name: Option<String>,
-    #[properties] title: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct EntityQueryActivityArgs {
-    #[required] #[address] scope: String,
-    #[address] entity_query_id: String,
-    etag: String,
-    #[fixed = "Activity"] kind: String,
-    #[properties] content: String,
-    #[properties] description: String,
-    #[properties] enabled: bool,
-    #[properties] entities_filter: BTreeMap<String, Vec<String>>,
-    #[properties] input_entity_type: EntityQueryActivityInputEntityType,
-    #[properties] query_definitions: ActivityEntityQueriesPropertiesQueryDefinitionsArgs,
-    #[properties] required_input_fields_sets: Vec<Vec<String>>,
-    #[properties] template_name: String,
-    #[properties] title: String,
-}
-
-#[lookup(kind = "Microsoft.SecurityInsights/entityQueries", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{entity_query_id}")]
-pub fn get_entity_query_activity(args: GetEntityQueryActivityArgs) -> GetEntityQueryActivityResult;
-
-#[args]
-pub struct GetEntityQueryActivityArgs {
-    #[required] #[address] scope: String,
-    #[required] #[address] entity_query_id: String,
-}
-
 /// A `Microsoft.SecurityInsights/entityQueries` (`Expansion`), at API version `2025-10-01-preview`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `entity_query_id`.
+/// - Required: `resource_group_name`, `workspace_name`.
+/// - Replaced by a change to: `resource_group_name`, `workspace_name`, `entity_query_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.securityinsights/2025-10-01-preview/entityqueries>
 ///
 /// ```no_run
 /// # use azure_native::{securityinsights::*, prelude::*}; fn declare(ctx: Context) {
 /// ExpansionEntityQuery::new(&ctx, "example", ExpansionEntityQueryArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .workspace_name("..."));
 /// # }
 /// ```
 #[resource(args = ExpansionEntityQueryArgs, response = GetExpansionEntityQueryResult, kind = "Microsoft.SecurityInsights/entityQueries", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{entity_query_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{entity_query_name}")]
 pub struct ExpansionEntityQuery {
     etag: Option<String>,
     id: Option<String>,
@@ -2821,30 +2918,33 @@ pub struct ExpansionEntityQuery {
 
 #[args]
 pub struct ExpansionEntityQueryArgs {
-    #[required] #[address] scope: String,
-    #[address] entity_query_id: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
+    #[address] entity_query_name: String,
     etag: String,
     #[fixed = "Expansion"] kind: String,
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/entityQueries", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{entity_query_id}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{entity_query_name}")]
 pub fn get_expansion_entity_query(args: GetExpansionEntityQueryArgs) -> GetExpansionEntityQueryResult;
 
 #[args]
 pub struct GetExpansionEntityQueryArgs {
-    #[required] #[address] scope: String,
-    #[required] #[address] entity_query_id: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
+    #[required] #[address] entity_query_name: String,
 }
 
 #[action(name = "getTimeline", kind = "Microsoft.SecurityInsights/entities", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{entity_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{entity_id}")]
 pub fn get_entities_get_timeline(args: GetEntitiesGetTimelineArgs) -> GetEntitiesGetTimelineResult;
 
 #[args]
 pub struct GetEntitiesGetTimelineArgs {
-    #[required] #[address] scope: String,
-    #[required] #[address] entity_name: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
+    #[required] #[address] entity_id: String,
     #[required] end_time: String,
     kinds: Vec<EntitiesGetTimelineKinds>,
     number_of_bucket: json::Number,
@@ -2858,13 +2958,14 @@ pub struct GetEntitiesGetTimelineResult {
 }
 
 #[action(name = "getInsights", kind = "Microsoft.SecurityInsights/entities", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{entity_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{entity_id}")]
 pub fn get_entity_insights(args: GetEntityInsightsArgs) -> GetEntityInsightsResult;
 
 #[args]
 pub struct GetEntityInsightsArgs {
-    #[required] #[address] scope: String,
-    #[required] #[address] entity_name: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
+    #[required] #[address] entity_id: String,
     add_default_extended_time_range: bool,
     #[required] end_time: String,
     #[item_limits(min = 36, max = 36, pattern = "^[0-9a-fA-F]{8}-([0-9a-fA-F]{4}-){3}[0-9a-fA-F]{12}$")] insight_query_ids: Vec<String>,
@@ -2877,13 +2978,69 @@ pub struct GetEntityInsightsResult {
     value: Vec<EntityInsightItemResponse>,
 }
 
+#[action(name = "listGeodataByIp", kind = "Microsoft.SecurityInsights/enrichment", version = "2025-10-01-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{enrichment_type}")]
+pub fn list_geodata_by_ip(args: ListGeodataByIpArgs) -> ListGeodataByIpResult;
+
+#[args]
+pub struct ListGeodataByIpArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
+    #[required] #[address] enrichment_type: String,
+    ip_address: String,
+}
+
+#[response]
+pub struct ListGeodataByIpResult {
+    asn: Option<String>,
+    carrier: Option<String>,
+    city: Option<String>,
+    city_confidence_factor: Option<i64>,
+    continent: Option<String>,
+    country: Option<String>,
+    country_confidence_factor: Option<i64>,
+    ip_addr: Option<String>,
+    ip_routing_type: Option<String>,
+    latitude: Option<String>,
+    longitude: Option<String>,
+    organization: Option<String>,
+    organization_type: Option<String>,
+    region: Option<String>,
+    state: Option<String>,
+    state_code: Option<String>,
+    state_confidence_factor: Option<i64>,
+}
+
+#[action(name = "listWhoisByDomain", kind = "Microsoft.SecurityInsights/enrichment", version = "2025-10-01-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{enrichment_type}")]
+pub fn list_whois_by_domain(args: ListWhoisByDomainArgs) -> ListWhoisByDomainResult;
+
+#[args]
+pub struct ListWhoisByDomainArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
+    #[required] #[address] enrichment_type: String,
+    domain: String,
+}
+
+#[response]
+pub struct ListWhoisByDomainResult {
+    created: Option<String>,
+    domain: Option<String>,
+    expires: Option<String>,
+    parsed_whois: Option<EnrichmentDomainWhoisDetailsResponse>,
+    server: Option<String>,
+    updated: Option<String>,
+}
+
 #[lookup(kind = "Microsoft.SecurityInsights/aggregations", version = "2019-01-01-preview",
-    scope = "{scope}", names = "{aggregation_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{aggregation_name}")]
 pub fn get_aggregation(args: GetAggregationArgs) -> GetAggregationResult;
 
 #[args]
 pub struct GetAggregationArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] aggregation_name: String,
 }
 
@@ -2897,12 +3054,13 @@ pub struct GetAggregationResult {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/alertRuleTemplates", version = "2025-09-01",
-    scope = "{scope}", names = "{alert_rule_template_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{alert_rule_template_name}")]
 pub fn get_alert_rule_template(args: GetAlertRuleTemplateArgs) -> GetAlertRuleTemplateResult;
 
 #[args]
 pub struct GetAlertRuleTemplateArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] alert_rule_template_name: String,
 }
 
@@ -2918,12 +3076,13 @@ pub struct GetAlertRuleTemplateResult {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/billingStatistics", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{billing_statistic_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{billing_statistic_name}")]
 pub fn get_billing_statistic(args: GetBillingStatisticArgs) -> GetBillingStatisticResult;
 
 #[args]
 pub struct GetBillingStatisticArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] #[limits(pattern = "^[A-Za-z0-9][A-Za-z0-9-]+[A-Za-z0-9]$")] billing_statistic_name: String,
 }
 
@@ -2940,12 +3099,13 @@ pub struct GetBillingStatisticResult {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/contentProductPackages", version = "2025-09-01",
-    scope = "{scope}", names = "{content_product_package_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{content_product_package_name}")]
 pub fn get_content_product_package(args: GetContentProductPackageArgs) -> GetContentProductPackageResult;
 
 #[args]
 pub struct GetContentProductPackageArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] content_product_package_name: String,
 }
 
@@ -2986,12 +3146,13 @@ pub struct GetContentProductPackageResult {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/contentproducttemplates", version = "2025-09-01",
-    scope = "{scope}", names = "{contentproducttemplate_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{contentproducttemplate_name}")]
 pub fn get_contentproducttemplate(args: GetContentproducttemplateArgs) -> GetContentproducttemplateResult;
 
 #[args]
 pub struct GetContentproducttemplateArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] contentproducttemplate_name: String,
 }
 
@@ -3032,12 +3193,13 @@ pub struct GetContentproducttemplateResult {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/entities", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{entity_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{entity_name}")]
 pub fn get_entity(args: GetEntityArgs) -> GetEntityResult;
 
 #[args]
 pub struct GetEntityArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] entity_name: String,
 }
 
@@ -3053,12 +3215,13 @@ pub struct GetEntityResult {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/entities/relations", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{entity_name}/{relation_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{entity_name}/{relation_name}")]
 pub fn get_entity_relation(args: GetEntityRelationArgs) -> GetEntityRelationResult;
 
 #[args]
 pub struct GetEntityRelationArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] entity_name: String,
     #[required] #[address] #[limits(min = 3, max = 63, pattern = "^[a-zA-Z0-9-]{3,63}$")] relation_name: String,
 }
@@ -3078,12 +3241,13 @@ pub struct GetEntityRelationResult {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/entityQueryTemplates", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{entity_query_template_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{entity_query_template_name}")]
 pub fn get_entity_query_template(args: GetEntityQueryTemplateArgs) -> GetEntityQueryTemplateResult;
 
 #[args]
 pub struct GetEntityQueryTemplateArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] entity_query_template_name: String,
 }
 
@@ -3106,12 +3270,13 @@ pub struct GetEntityQueryTemplateResult {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/officeConsents", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{office_consent_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{office_consent_name}")]
 pub fn get_office_consent(args: GetOfficeConsentArgs) -> GetOfficeConsentResult;
 
 #[args]
 pub struct GetOfficeConsentArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] office_consent_name: String,
 }
 
@@ -3127,12 +3292,13 @@ pub struct GetOfficeConsentResult {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/recommendations", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{recommendation_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{recommendation_name}")]
 pub fn get_recommendation(args: GetRecommendationArgs) -> GetRecommendationResult;
 
 #[args]
 pub struct GetRecommendationArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] #[limits(min = 36, max = 36, pattern = "^[0-9a-fA-F]{8}-([0-9a-fA-F]{4}-){3}[0-9a-fA-F]{12}$")] recommendation_name: String,
 }
 
@@ -3157,12 +3323,13 @@ pub struct GetRecommendationResult {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/triggeredAnalyticsRuleRuns", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{triggered_analytics_rule_run_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{triggered_analytics_rule_run_name}")]
 pub fn get_triggered_analytics_rule_run(args: GetTriggeredAnalyticsRuleRunArgs) -> GetTriggeredAnalyticsRuleRunResult;
 
 #[args]
 pub struct GetTriggeredAnalyticsRuleRunArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] triggered_analytics_rule_run_name: String,
 }
 
@@ -3182,12 +3349,13 @@ pub struct GetTriggeredAnalyticsRuleRunResult {
 }
 
 #[lookup(kind = "Microsoft.SecurityInsights/workspaceManagerAssignments/jobs", version = "2025-10-01-preview",
-    scope = "{scope}", names = "{workspace_manager_assignment_name}/{job_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.OperationalInsights/workspaces/{workspace_name}", names = "{workspace_manager_assignment_name}/{job_name}")]
 pub fn get_workspace_manager_assignment_job(args: GetWorkspaceManagerAssignmentJobArgs) -> GetWorkspaceManagerAssignmentJobResult;
 
 #[args]
 pub struct GetWorkspaceManagerAssignmentJobArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] workspace_name: String,
     #[required] #[address] workspace_manager_assignment_name: String,
     #[required] #[address] #[limits(pattern = "^[A-Za-z0-9][A-Za-z0-9-]+[A-Za-z0-9]$")] job_name: String,
 }
@@ -3205,59 +3373,6 @@ pub struct GetWorkspaceManagerAssignmentJobResult {
     #[properties] provisioning_state: Option<String>,
     #[properties] start_time: Option<String>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "listGeodataByIp", kind = "Microsoft.SecurityInsights/enrichment", version = "2025-10-01-preview",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{enrichment_name}")]
-pub fn list_enrichment_geodata_by_ip(args: ListEnrichmentGeodataByIpArgs) -> ListEnrichmentGeodataByIpResult;
-
-#[args]
-pub struct ListEnrichmentGeodataByIpArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] enrichment_name: String,
-    ip_address: String,
-}
-
-#[response]
-pub struct ListEnrichmentGeodataByIpResult {
-    asn: Option<String>,
-    carrier: Option<String>,
-    city: Option<String>,
-    city_confidence_factor: Option<f64>,
-    continent: Option<String>,
-    country: Option<String>,
-    country_confidence_factor: Option<f64>,
-    ip_addr: Option<String>,
-    ip_routing_type: Option<String>,
-    latitude: Option<String>,
-    longitude: Option<String>,
-    organization: Option<String>,
-    organization_type: Option<String>,
-    region: Option<String>,
-    state: Option<String>,
-    state_code: Option<String>,
-    state_confidence_factor: Option<f64>,
-}
-
-#[action(name = "listWhoisByDomain", kind = "Microsoft.SecurityInsights/enrichment", version = "2025-10-01-preview",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{enrichment_name}")]
-pub fn list_enrichment_whois_by_domain(args: ListEnrichmentWhoisByDomainArgs) -> ListEnrichmentWhoisByDomainResult;
-
-#[args]
-pub struct ListEnrichmentWhoisByDomainArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] enrichment_name: String,
-    domain: String,
-}
-
-#[response]
-pub struct ListEnrichmentWhoisByDomainResult {
-    created: Option<String>,
-    domain: Option<String>,
-    expires: Option<String>,
-    parsed_whois: Option<EnrichmentDomainWhoisDetailsResponse>,
-    server: Option<String>,
-    updated: Option<String>,
 }
 
 #[args(variant_of(CcpAuthConfigArgs))]
@@ -3361,23 +3476,6 @@ pub struct AlertPropertyMappingArgs {
 pub struct AlertPropertyMappingResponse {
     alert_property: Option<String>,
     value: Option<String>,
-}
-
-#[enumeration(open)]
-pub enum AlertRuleMicrosoftSecurityIncidentCreationProductFilter {
-    #[wire = "Microsoft Cloud App Security"] MicrosoftCloudAppSecurity,
-    #[wire = "Azure Security Center"] AzureSecurityCenter,
-    #[wire = "Azure Advanced Threat Protection"] AzureAdvancedThreatProtection,
-    #[wire = "Azure Active Directory Identity Protection"] AzureActiveDirectoryIdentityProtection,
-    #[wire = "Azure Security Center for IoT"] AzureSecurityCenterForIoT,
-}
-
-#[enumeration(open)]
-pub enum AlertRuleMicrosoftSecurityIncidentCreationSeveritiesFilter {
-    High,
-    Medium,
-    Low,
-    Informational,
 }
 
 #[enumeration(open)]
@@ -4197,8 +4295,16 @@ pub enum EntityProviders {
     AzureActiveDirectory,
 }
 
+#[response_union(tag = "kind")]
+pub enum EntityTimelineItemResponse {
+    Activity(ActivityTimelineItemResponse),
+    Anomaly(AnomalyTimelineItemResponse),
+    Bookmark(BookmarkTimelineItemResponse),
+    SecurityAlert(SecurityAlertTimelineItemResponse),
+}
+
 #[enumeration(open)]
-pub enum EntityQueryActivityInputEntityType {
+pub enum EntityType {
     Account,
     Host,
     File,
@@ -4221,14 +4327,6 @@ pub enum EntityQueryActivityInputEntityType {
     Mailbox,
     SubmissionMail,
     Nic,
-}
-
-#[response_union(tag = "kind")]
-pub enum EntityTimelineItemResponse {
-    Activity(ActivityTimelineItemResponse),
-    Anomaly(AnomalyTimelineItemResponse),
-    Bookmark(BookmarkTimelineItemResponse),
-    SecurityAlert(SecurityAlertTimelineItemResponse),
 }
 
 #[response]
@@ -4777,6 +4875,15 @@ pub struct MetadataSupportResponse {
     link: Option<String>,
     name: Option<String>,
     tier: Option<String>,
+}
+
+#[enumeration(open)]
+pub enum MicrosoftSecurityProductName {
+    #[wire = "Microsoft Cloud App Security"] MicrosoftCloudAppSecurity,
+    #[wire = "Azure Security Center"] AzureSecurityCenter,
+    #[wire = "Azure Advanced Threat Protection"] AzureAdvancedThreatProtection,
+    #[wire = "Azure Active Directory Identity Protection"] AzureActiveDirectoryIdentityProtection,
+    #[wire = "Azure Security Center for IoT"] AzureSecurityCenterForIoT,
 }
 
 #[enumeration(open)]
@@ -5496,11 +5603,10 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <IncidentTask as Typed>::schema,
         <ThreatIntelligenceIndicator as Typed>::schema,
         <WatchlistItem as Typed>::schema,
-        <AlertRuleMicrosoftSecurityIncidentCreation as Typed>::schema,
+        <MicrosoftSecurityIncidentCreationAlertRule as Typed>::schema,
         <Case as Typed>::schema,
         <CaseComment as Typed>::schema,
         <CaseRelation as Typed>::schema,
-        <EntityQueryActivity as Typed>::schema,
         <ExpansionEntityQuery as Typed>::schema,
     ]
 }

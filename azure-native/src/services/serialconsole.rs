@@ -5,18 +5,21 @@ use azure_native::declare::*;
 
 /// A `Microsoft.SerialConsole/serialPorts`, at API version `2024-07-01`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `serial_port`.
+/// - Required: `resource_group_name`, `resource_provider_namespace`, `parent_resource_type`, `parent_resource`.
+/// - Replaced by a change to: `resource_group_name`, `resource_provider_namespace`, `parent_resource_type`, `parent_resource`, `serial_port`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.serialconsole/2024-07-01/serialports>
 ///
 /// ```no_run
 /// # use azure_native::{serialconsole::*, prelude::*}; fn declare(ctx: Context) {
 /// SerialPort::new(&ctx, "example", SerialPortArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .resource_provider_namespace("...")
+///     .parent_resource_type("...")
+///     .parent_resource("..."));
 /// # }
 /// ```
 #[resource(args = SerialPortArgs, response = GetSerialPortResult, kind = "Microsoft.SerialConsole/serialPorts", version = "2024-07-01",
-    scope = "{scope}", names = "{serial_port}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{resource_provider_namespace}/{parent_resource_type}/{parent_resource}", names = "{serial_port}")]
 pub struct SerialPort {
     id: Option<String>,
     name: Option<String>,
@@ -29,19 +32,25 @@ pub struct SerialPort {
 
 #[args]
 pub struct SerialPortArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] resource_provider_namespace: String,
+    #[required] #[address] parent_resource_type: String,
+    #[required] #[address] parent_resource: String,
     #[address] serial_port: String,
     #[properties] connection_state: SerialPortConnectionState,
     #[properties] state: SerialPortState,
 }
 
 #[lookup(kind = "Microsoft.SerialConsole/serialPorts", version = "2024-07-01",
-    scope = "{scope}", names = "{serial_port}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/{resource_provider_namespace}/{parent_resource_type}/{parent_resource}", names = "{serial_port}")]
 pub fn get_serial_port(args: GetSerialPortArgs) -> GetSerialPortResult;
 
 #[args]
 pub struct GetSerialPortArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] resource_provider_namespace: String,
+    #[required] #[address] parent_resource_type: String,
+    #[required] #[address] parent_resource: String,
     #[required] #[address] serial_port: String,
 }
 

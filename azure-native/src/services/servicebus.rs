@@ -794,6 +794,151 @@ pub struct GetRuleArgs {
     #[required] #[address] #[limits(min = 1, max = 50)] rule_name: String,
 }
 
+/// A `Microsoft.ServiceBus/namespaces/topics/subscriptions/rules`, at API version `2026-01-01`.
+///
+/// - Required: `resource_group_name`, `namespace_name`, `topic_name`, `subscription_name`.
+/// - Replaced by a change to: `resource_group_name`, `namespace_name`, `topic_name`, `subscription_name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.servicebus/2026-01-01/namespaces/topics/subscriptions/rules>
+///
+/// ```no_run
+/// # use azure_native::{servicebus::*, prelude::*}; fn declare(ctx: Context) {
+/// DefaultRule::new(&ctx, "example", DefaultRuleArgs::new()
+///     .resource_group_name("...")
+///     .namespace_name("...")
+///     .topic_name("...")
+///     .subscription_name("..."));
+/// # }
+/// ```
+#[resource(args = DefaultRuleArgs, response = GetDefaultRuleResult, kind = "Microsoft.ServiceBus/namespaces/topics/subscriptions/rules", version = "2026-01-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{topic_name}/{subscription_name}/$Default")]
+pub struct DefaultRule {
+    id: Option<String>,
+    location: Option<String>,
+    name: Option<String>,
+    system_data: Option<SystemDataResponse>,
+    r#type: Option<String>,
+    #[properties] action: Option<ActionResponse>,
+    #[properties] correlation_filter: Option<CorrelationFilterResponse>,
+    #[properties] filter_type: Option<String>,
+    #[properties] sql_filter: Option<SqlFilterResponse>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct DefaultRuleArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] namespace_name: String,
+    #[required] #[address] topic_name: String,
+    #[required] #[address] subscription_name: String,
+    #[properties] action: ActionArgs,
+    #[properties] correlation_filter: CorrelationFilterArgs,
+    #[properties] filter_type: FilterType,
+    #[properties] sql_filter: SqlFilterArgs,
+}
+
+#[lookup(kind = "Microsoft.ServiceBus/namespaces/topics/subscriptions/rules", version = "2026-01-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{topic_name}/{subscription_name}/$Default")]
+pub fn get_default_rule(args: GetDefaultRuleArgs) -> GetDefaultRuleResult;
+
+#[args]
+pub struct GetDefaultRuleArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] namespace_name: String,
+    #[required] #[address] topic_name: String,
+    #[required] #[address] subscription_name: String,
+}
+
+#[action(name = "listKeys", kind = "Microsoft.ServiceBus/namespaces/disasterRecoveryConfigs/authorizationRules", version = "2026-01-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{alias}/{authorization_rule_name}")]
+pub fn list_disaster_recovery_config_keys(args: ListDisasterRecoveryConfigKeysArgs) -> ListDisasterRecoveryConfigKeysResult;
+
+#[args]
+pub struct ListDisasterRecoveryConfigKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] namespace_name: String,
+    #[required] #[address] alias: String,
+    #[required] #[address] authorization_rule_name: String,
+}
+
+#[response]
+pub struct ListDisasterRecoveryConfigKeysResult {
+    alias_primary_connection_string: Option<String>,
+    alias_secondary_connection_string: Option<String>,
+    key_name: Option<String>,
+    primary_connection_string: Option<String>,
+    primary_key: Option<String>,
+    secondary_connection_string: Option<String>,
+    secondary_key: Option<String>,
+}
+
+#[action(name = "listKeys", kind = "Microsoft.ServiceBus/namespaces/AuthorizationRules", version = "2026-01-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{authorization_rule_name}")]
+pub fn list_namespace_keys(args: ListNamespaceKeysArgs) -> ListNamespaceKeysResult;
+
+#[args]
+pub struct ListNamespaceKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] namespace_name: String,
+    #[required] #[address] authorization_rule_name: String,
+}
+
+#[response]
+pub struct ListNamespaceKeysResult {
+    alias_primary_connection_string: Option<String>,
+    alias_secondary_connection_string: Option<String>,
+    key_name: Option<String>,
+    primary_connection_string: Option<String>,
+    primary_key: Option<String>,
+    secondary_connection_string: Option<String>,
+    secondary_key: Option<String>,
+}
+
+#[action(name = "listKeys", kind = "Microsoft.ServiceBus/namespaces/queues/authorizationRules", version = "2026-01-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{queue_name}/{authorization_rule_name}")]
+pub fn list_queue_keys(args: ListQueueKeysArgs) -> ListQueueKeysResult;
+
+#[args]
+pub struct ListQueueKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] namespace_name: String,
+    #[required] #[address] queue_name: String,
+    #[required] #[address] authorization_rule_name: String,
+}
+
+#[response]
+pub struct ListQueueKeysResult {
+    alias_primary_connection_string: Option<String>,
+    alias_secondary_connection_string: Option<String>,
+    key_name: Option<String>,
+    primary_connection_string: Option<String>,
+    primary_key: Option<String>,
+    secondary_connection_string: Option<String>,
+    secondary_key: Option<String>,
+}
+
+#[action(name = "listKeys", kind = "Microsoft.ServiceBus/namespaces/topics/authorizationRules", version = "2026-01-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{topic_name}/{authorization_rule_name}")]
+pub fn list_topic_keys(args: ListTopicKeysArgs) -> ListTopicKeysResult;
+
+#[args]
+pub struct ListTopicKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] namespace_name: String,
+    #[required] #[address] topic_name: String,
+    #[required] #[address] authorization_rule_name: String,
+}
+
+#[response]
+pub struct ListTopicKeysResult {
+    alias_primary_connection_string: Option<String>,
+    alias_secondary_connection_string: Option<String>,
+    key_name: Option<String>,
+    primary_connection_string: Option<String>,
+    primary_key: Option<String>,
+    secondary_connection_string: Option<String>,
+    secondary_key: Option<String>,
+}
+
 #[lookup(kind = "Microsoft.ServiceBus/namespaces/disasterRecoveryConfigs/authorizationRules", version = "2026-01-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{alias}/{authorization_rule_name}")]
 pub fn get_disaster_recovery_config_authorization_rule(args: GetDisasterRecoveryConfigAuthorizationRuleArgs) -> GetDisasterRecoveryConfigAuthorizationRuleResult;
@@ -845,97 +990,6 @@ pub struct GetNamespaceNetworkSecurityPerimeterConfigurationResult {
     #[properties] resource_association: Option<NetworkSecurityPerimeterConfigurationPropertiesResourceAssociationResponse>,
     #[properties] source_resource_id: Option<String>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.ServiceBus/namespaces/AuthorizationRules", version = "2026-01-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{authorization_rule_name}")]
-pub fn list_namespace_authorization_rule_keys(args: ListNamespaceAuthorizationRuleKeysArgs) -> ListNamespaceAuthorizationRuleKeysResult;
-
-#[args]
-pub struct ListNamespaceAuthorizationRuleKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] namespace_name: String,
-    #[required] #[address] authorization_rule_name: String,
-}
-
-#[response]
-pub struct ListNamespaceAuthorizationRuleKeysResult {
-    alias_primary_connection_string: Option<String>,
-    alias_secondary_connection_string: Option<String>,
-    key_name: Option<String>,
-    primary_connection_string: Option<String>,
-    primary_key: Option<String>,
-    secondary_connection_string: Option<String>,
-    secondary_key: Option<String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.ServiceBus/namespaces/disasterRecoveryConfigs/authorizationRules", version = "2026-01-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{alias}/{authorization_rule_name}")]
-pub fn list_disaster_recovery_config_authorization_rule_keys(args: ListDisasterRecoveryConfigAuthorizationRuleKeysArgs) -> ListDisasterRecoveryConfigAuthorizationRuleKeysResult;
-
-#[args]
-pub struct ListDisasterRecoveryConfigAuthorizationRuleKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] namespace_name: String,
-    #[required] #[address] alias: String,
-    #[required] #[address] authorization_rule_name: String,
-}
-
-#[response]
-pub struct ListDisasterRecoveryConfigAuthorizationRuleKeysResult {
-    alias_primary_connection_string: Option<String>,
-    alias_secondary_connection_string: Option<String>,
-    key_name: Option<String>,
-    primary_connection_string: Option<String>,
-    primary_key: Option<String>,
-    secondary_connection_string: Option<String>,
-    secondary_key: Option<String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.ServiceBus/namespaces/queues/authorizationRules", version = "2026-01-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{queue_name}/{authorization_rule_name}")]
-pub fn list_queue_authorization_rule_keys(args: ListQueueAuthorizationRuleKeysArgs) -> ListQueueAuthorizationRuleKeysResult;
-
-#[args]
-pub struct ListQueueAuthorizationRuleKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] namespace_name: String,
-    #[required] #[address] queue_name: String,
-    #[required] #[address] authorization_rule_name: String,
-}
-
-#[response]
-pub struct ListQueueAuthorizationRuleKeysResult {
-    alias_primary_connection_string: Option<String>,
-    alias_secondary_connection_string: Option<String>,
-    key_name: Option<String>,
-    primary_connection_string: Option<String>,
-    primary_key: Option<String>,
-    secondary_connection_string: Option<String>,
-    secondary_key: Option<String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.ServiceBus/namespaces/topics/authorizationRules", version = "2026-01-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{namespace_name}/{topic_name}/{authorization_rule_name}")]
-pub fn list_topic_authorization_rule_keys(args: ListTopicAuthorizationRuleKeysArgs) -> ListTopicAuthorizationRuleKeysResult;
-
-#[args]
-pub struct ListTopicAuthorizationRuleKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] namespace_name: String,
-    #[required] #[address] topic_name: String,
-    #[required] #[address] authorization_rule_name: String,
-}
-
-#[response]
-pub struct ListTopicAuthorizationRuleKeysResult {
-    alias_primary_connection_string: Option<String>,
-    alias_secondary_connection_string: Option<String>,
-    key_name: Option<String>,
-    primary_connection_string: Option<String>,
-    primary_key: Option<String>,
-    secondary_connection_string: Option<String>,
-    secondary_key: Option<String>,
 }
 
 #[enumeration]
@@ -1408,5 +1462,6 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <Subscription as Typed>::schema,
         <TopicAuthorizationRule as Typed>::schema,
         <Rule as Typed>::schema,
+        <DefaultRule as Typed>::schema,
     ]
 }

@@ -301,6 +301,22 @@ pub struct GetSecretValueArgs {
     #[required] #[address] secret_value_resource_name: String,
 }
 
+#[action(name = "list_value", kind = "Microsoft.ServiceFabricMesh/secrets/values", version = "2018-09-01-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{secret_resource_name}/{secret_value_resource_name}")]
+pub fn list_secret_value(args: ListSecretValueArgs) -> ListSecretValueResult;
+
+#[args]
+pub struct ListSecretValueArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] secret_resource_name: String,
+    #[required] #[address] secret_value_resource_name: String,
+}
+
+#[response]
+pub struct ListSecretValueResult {
+    value: Option<String>,
+}
+
 #[lookup(kind = "Microsoft.ServiceFabricMesh/applications/services", version = "2018-09-01-preview",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{application_resource_name}/{service_name}")]
 pub fn get_application_service(args: GetApplicationServiceArgs) -> GetApplicationServiceResult;
@@ -330,22 +346,6 @@ pub struct GetApplicationServiceResult {
     #[properties] status_details: Option<String>,
     #[properties] unhealthy_evaluation: Option<String>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "list_value", kind = "Microsoft.ServiceFabricMesh/secrets/values", version = "2018-09-01-preview",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{secret_resource_name}/{secret_value_resource_name}")]
-pub fn list_secret_value_value(args: ListSecretValueValueArgs) -> ListSecretValueValueResult;
-
-#[args]
-pub struct ListSecretValueValueArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] secret_resource_name: String,
-    #[required] #[address] secret_value_resource_name: String,
-}
-
-#[response]
-pub struct ListSecretValueValueResult {
-    value: Option<String>,
 }
 
 #[args(variant_of(AutoScalingMechanismArgs))]

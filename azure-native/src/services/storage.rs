@@ -6,7 +6,7 @@ use azure_native::declare::*;
 /// A `Microsoft.Storage/storageAccounts`, at API version `2026-04-01`.
 ///
 /// - Required: `resource_group_name`, `kind`, `sku`.
-/// - Replaced by a change to: `resource_group_name`, `account_name`, `extended_location`, `location`, `dns_endpoint_type`, `is_hns_enabled`, `is_nfs_v3_enabled`, `properties.immutableStorageWithVersioning.enabled`, `properties.encryption.requireInfrastructureEncryption`, `properties.encryption.services.queue.keyType`, `properties.encryption.services.table.keyType`.
+/// - Replaced by a change to: `resource_group_name`, `account_name`, `extended_location`, `location`, `dns_endpoint_type`, `is_hns_enabled`, `enable_nfs_v3`, `properties.immutableStorageWithVersioning.enabled`, `properties.encryption.requireInfrastructureEncryption`, `properties.encryption.services.queue.keyType`, `properties.encryption.services.table.keyType`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.storage/2026-04-01/storageaccounts>
 ///
 /// ```no_run
@@ -56,7 +56,7 @@ pub struct StorageAccount {
     #[properties] immutable_storage_with_versioning: Option<ImmutableStorageAccountResponse>,
     #[properties] is_hns_enabled: Option<bool>,
     #[properties] is_local_user_enabled: Option<bool>,
-    #[properties] is_nfs_v3_enabled: Option<bool>,
+    #[properties] #[wire = "isNfsV3Enabled"] enable_nfs_v3: Option<bool>,
     #[properties] is_sftp_enabled: Option<bool>,
     #[properties] is_sku_conversion_blocked: Option<bool>,
     #[properties] key_creation_time: Option<KeyCreationTimeResponse>,
@@ -111,7 +111,7 @@ pub struct StorageAccountArgs {
     #[properties] immutable_storage_with_versioning: ImmutableStorageAccountArgs,
     #[replaces] #[properties] is_hns_enabled: bool,
     #[properties] is_local_user_enabled: bool,
-    #[replaces] #[properties] is_nfs_v3_enabled: bool,
+    #[replaces] #[properties] #[wire = "isNfsV3Enabled"] enable_nfs_v3: bool,
     #[properties] is_sftp_enabled: bool,
     #[properties] key_policy: KeyPolicyArgs,
     #[properties] large_file_shares_state: LargeFileSharesState,

@@ -328,14 +328,14 @@ pub struct GetServerEndpointArgs {
 ///
 /// ```no_run
 /// # use azure_native::{storagesync::*, prelude::*}; fn declare(ctx: Context) {
-/// StorageSyncServiceSyncGroup::new(&ctx, "example", StorageSyncServiceSyncGroupArgs::new()
+/// SyncGroup::new(&ctx, "example", SyncGroupArgs::new()
 ///     .resource_group_name("...")
 ///     .storage_sync_service_name("..."));
 /// # }
 /// ```
-#[resource(args = StorageSyncServiceSyncGroupArgs, response = GetStorageSyncServiceSyncGroupResult, kind = "Microsoft.StorageSync/storageSyncServices/syncGroups", version = "2025-12-01",
+#[resource(args = SyncGroupArgs, response = GetSyncGroupResult, kind = "Microsoft.StorageSync/storageSyncServices/syncGroups", version = "2025-12-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{storage_sync_service_name}/{sync_group_name}")]
-pub struct StorageSyncServiceSyncGroup {
+pub struct SyncGroup {
     id: Option<String>,
     name: Option<String>,
     properties: Option<json::Value>,
@@ -345,7 +345,7 @@ pub struct StorageSyncServiceSyncGroup {
 }
 
 #[args]
-pub struct StorageSyncServiceSyncGroupArgs {
+pub struct SyncGroupArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] storage_sync_service_name: String,
     #[address] sync_group_name: String,
@@ -354,10 +354,10 @@ pub struct StorageSyncServiceSyncGroupArgs {
 
 #[lookup(kind = "Microsoft.StorageSync/storageSyncServices/syncGroups", version = "2025-12-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{storage_sync_service_name}/{sync_group_name}")]
-pub fn get_storage_sync_service_sync_group(args: GetStorageSyncServiceSyncGroupArgs) -> GetStorageSyncServiceSyncGroupResult;
+pub fn get_sync_group(args: GetSyncGroupArgs) -> GetSyncGroupResult;
 
 #[args]
-pub struct GetStorageSyncServiceSyncGroupArgs {
+pub struct GetSyncGroupArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] storage_sync_service_name: String,
     #[required] #[address] sync_group_name: String,
@@ -706,6 +706,6 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <RegisteredServer as Typed>::schema,
         <CloudEndpoint as Typed>::schema,
         <ServerEndpoint as Typed>::schema,
-        <StorageSyncServiceSyncGroup as Typed>::schema,
+        <SyncGroup as Typed>::schema,
     ]
 }

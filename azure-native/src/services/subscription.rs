@@ -47,41 +47,31 @@ pub struct GetAliasArgs {
 ///
 /// ```no_run
 /// # use azure_native::{subscription::*, prelude::*}; fn declare(ctx: Context) {
-/// ChangeTenantRequest::new(&ctx, "example", ChangeTenantRequestArgs::new());
+/// SubscriptionTarDirectory::new(&ctx, "example", SubscriptionTarDirectoryArgs::new());
 /// # }
 /// ```
-#[resource(args = ChangeTenantRequestArgs, response = GetChangeTenantRequestResult, kind = "Microsoft.Subscription/changeTenantRequest", version = "2025-11-01-preview",
+#[resource(args = SubscriptionTarDirectoryArgs, response = GetSubscriptionTarDirectoryResult, kind = "Microsoft.Subscription/changeTenantRequest", version = "2025-11-01-preview",
     scope = "/subscriptions/{}", names = "default")]
-pub struct ChangeTenantRequest {
+pub struct SubscriptionTarDirectory {
     id: Option<String>,
     name: Option<String>,
+    properties: Option<TargetDirectoryResultPropertiesResponse>,
     system_data: Option<SystemDataResponse>,
     r#type: Option<String>,
-    #[properties] accepted_date: Option<String>,
-    #[properties] created_date: Option<String>,
-    #[properties] destination_owner_id: Option<String>,
-    #[properties] destination_tenant_id: Option<String>,
-    #[properties] expires_on: Option<String>,
-    #[properties] source_owner_email: Option<String>,
-    #[properties] source_owner_id: Option<String>,
-    #[properties] source_tenant_id: Option<String>,
-    #[properties] status: Option<String>,
-    #[properties] subscription_id: Option<String>,
     azure_api_version: Option<String>,
 }
 
 #[args]
-pub struct ChangeTenantRequestArgs {
-    #[properties] destination_owner_id: String,
-    #[properties] destination_tenant_id: String,
+pub struct SubscriptionTarDirectoryArgs {
+    properties: TargetDirectoryRequestPropertiesArgs,
 }
 
 #[lookup(kind = "Microsoft.Subscription/changeTenantRequest", version = "2025-11-01-preview",
     scope = "/subscriptions/{}", names = "default")]
-pub fn get_change_tenant_request(args: GetChangeTenantRequestArgs) -> GetChangeTenantRequestResult;
+pub fn get_subscription_tar_directory(args: GetSubscriptionTarDirectoryArgs) -> GetSubscriptionTarDirectoryResult;
 
 #[args]
-pub struct GetChangeTenantRequestArgs {}
+pub struct GetSubscriptionTarDirectoryArgs {}
 
 /// A `Microsoft.Subscription/policies`, at API version `2021-10-01`.
 ///
@@ -224,6 +214,26 @@ pub struct SystemDataResponse {
     last_modified_by_type: Option<String>,
 }
 
+#[args]
+pub struct TargetDirectoryRequestPropertiesArgs {
+    destination_owner_id: String,
+    destination_tenant_id: String,
+}
+
+#[response]
+pub struct TargetDirectoryResultPropertiesResponse {
+    accepted_date: Option<String>,
+    created_date: Option<String>,
+    destination_owner_id: Option<String>,
+    destination_tenant_id: Option<String>,
+    expires_on: Option<String>,
+    source_owner_email: Option<String>,
+    source_owner_id: Option<String>,
+    source_tenant_id: Option<String>,
+    status: Option<String>,
+    subscription_id: Option<String>,
+}
+
 #[response]
 pub struct TenantPolicyResponse {
     block_subscriptions_into_tenant: Option<bool>,
@@ -242,7 +252,7 @@ pub enum Workload {
 pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
     &[
         <Alias as Typed>::schema,
-        <ChangeTenantRequest as Typed>::schema,
+        <SubscriptionTarDirectory as Typed>::schema,
         <Policy as Typed>::schema,
         <SubscriptionDefinition as Typed>::schema,
     ]

@@ -517,6 +517,45 @@ pub struct GetFavoriteProcessArgs {
     #[required] #[address] favorite_process_resource_name: String,
 }
 
+#[action(name = "getFreeHourBalance", kind = "Microsoft.TestBase/testBaseAccounts", version = "2023-11-01-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{test_base_account_name}")]
+pub fn get_billing_hub_service_free_hour_balance(args: GetBillingHubServiceFreeHourBalanceArgs) -> GetBillingHubServiceFreeHourBalanceResult;
+
+#[args]
+pub struct GetBillingHubServiceFreeHourBalanceArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] test_base_account_name: String,
+}
+
+#[response]
+pub struct GetBillingHubServiceFreeHourBalanceResult {
+    increment_entries: Vec<BillingHubFreeHourIncrementEntryResponse>,
+    total_remaining_free_hours: Option<f64>,
+}
+
+#[action(name = "getUsage", kind = "Microsoft.TestBase/testBaseAccounts", version = "2023-11-01-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{test_base_account_name}")]
+pub fn get_billing_hub_service_usage(args: GetBillingHubServiceUsageArgs) -> GetBillingHubServiceUsageResult;
+
+#[args]
+pub struct GetBillingHubServiceUsageArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] test_base_account_name: String,
+    #[required] end_time_stamp: String,
+    page_index: json::Number,
+    page_size: json::Number,
+    #[required] start_time_stamp: String,
+}
+
+#[response]
+pub struct GetBillingHubServiceUsageResult {
+    next_request: Option<BillingHubGetUsageRequestResponse>,
+    package_usage_entries: Vec<BillingHubPackageUsageResponse>,
+    total_charges: Option<f64>,
+    total_used_billable_hours: Option<f64>,
+    total_used_free_hours: Option<f64>,
+}
+
 #[action(name = "getPath", kind = "Microsoft.TestBase/testBaseAccounts/draftPackages", version = "2023-11-01-preview",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{test_base_account_name}/{draft_package_name}")]
 pub fn get_draft_package_path(args: GetDraftPackagePathArgs) -> GetDraftPackagePathResult;
@@ -990,45 +1029,6 @@ pub struct GetTestBaseAccountVhdResult {
     #[properties] provisioning_state: Option<String>,
     #[properties] status: Option<String>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "getFreeHourBalance", kind = "Microsoft.TestBase/testBaseAccounts", version = "2023-11-01-preview",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{test_base_account_name}")]
-pub fn get_test_base_account_free_hour_balance2(args: GetTestBaseAccountFreeHourBalance2Args) -> GetTestBaseAccountFreeHourBalance2Result;
-
-#[args]
-pub struct GetTestBaseAccountFreeHourBalance2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] test_base_account_name: String,
-}
-
-#[response]
-pub struct GetTestBaseAccountFreeHourBalance2Result {
-    increment_entries: Vec<BillingHubFreeHourIncrementEntryResponse>,
-    total_remaining_free_hours: Option<f64>,
-}
-
-#[action(name = "getUsage", kind = "Microsoft.TestBase/testBaseAccounts", version = "2023-11-01-preview",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{test_base_account_name}")]
-pub fn get_test_base_account_usage(args: GetTestBaseAccountUsageArgs) -> GetTestBaseAccountUsageResult;
-
-#[args]
-pub struct GetTestBaseAccountUsageArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] test_base_account_name: String,
-    #[required] end_time_stamp: String,
-    page_index: json::Number,
-    page_size: json::Number,
-    #[required] start_time_stamp: String,
-}
-
-#[response]
-pub struct GetTestBaseAccountUsageResult {
-    next_request: Option<BillingHubGetUsageRequestResponse>,
-    package_usage_entries: Vec<BillingHubPackageUsageResponse>,
-    total_charges: Option<f64>,
-    total_used_billable_hours: Option<f64>,
-    total_used_free_hours: Option<f64>,
 }
 
 #[enumeration(open)]

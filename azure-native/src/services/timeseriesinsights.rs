@@ -3,9 +3,9 @@
 
 use azure_native::declare::*;
 
-/// A `Microsoft.TimeSeriesInsights/environments`, at API version `2020-05-15`.
+/// A `Microsoft.TimeSeriesInsights/environments` (`Gen1`), at API version `2020-05-15`.
 ///
-/// - Required: `resource_group_name`, `sku`, `kind`.
+/// - Required: `resource_group_name`, `sku`, `data_retention_time`.
 /// - Replaced by a change to: `resource_group_name`, `environment_name`, `location`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.timeseriesinsights/2020-05-15/environments>
 ///
@@ -16,32 +16,41 @@ use azure_native::declare::*;
 ///     .sku(SkuArgs::new()
 ///         .capacity(1)
 ///         .name(SkuName::S1))
-///     .kind("..."));
+///     .data_retention_time("..."));
 /// # }
 /// ```
 #[resource(args = Gen1EnvironmentArgs, response = GetGen1EnvironmentResult, kind = "Microsoft.TimeSeriesInsights/environments", version = "2020-05-15",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{environment_name}")]
 pub struct Gen1Environment {
     id: Option<String>,
+    kind: Option<String>,
     location: Option<String>,
     name: Option<String>,
     sku: Option<SkuResponse>,
     tags: BTreeMap<String, String>,
     r#type: Option<String>,
-    kind: Option<String>,
-    properties: Option<json::Value>,
+    #[properties] creation_time: Option<String>,
+    #[properties] data_access_fqdn: Option<String>,
+    #[properties] data_access_id: Option<String>,
+    #[properties] data_retention_time: Option<String>,
+    #[properties] partition_key_properties: Vec<TimeSeriesIdPropertyResponse>,
+    #[properties] provisioning_state: Option<String>,
+    #[properties] status: Option<EnvironmentStatusResponse>,
+    #[properties] storage_limit_exceeded_behavior: Option<String>,
     azure_api_version: Option<String>,
 }
 
-#[args]
+#[args(envelope)]
 pub struct Gen1EnvironmentArgs {
     #[required] #[address] resource_group_name: String,
     #[address] #[limits(min = 1, max = 90, pattern = "^[-\\w\\._\\(\\)]+$")] environment_name: String,
+    #[fixed = "Gen1"] kind: String,
     #[replaces] location: String,
     #[required] sku: SkuArgs,
     tags: BTreeMap<String, String>,
-    #[required] kind: String,
-    properties: json::Value,
+    #[required] #[properties] data_retention_time: String,
+    #[properties] partition_key_properties: Vec<TimeSeriesIdPropertyArgs>,
+    #[properties] storage_limit_exceeded_behavior: StorageLimitExceededBehavior,
 }
 
 #[lookup(kind = "Microsoft.TimeSeriesInsights/environments", version = "2020-05-15",
@@ -54,9 +63,9 @@ pub struct GetGen1EnvironmentArgs {
     #[required] #[address] #[limits(min = 1, max = 90, pattern = "^[-\\w\\._\\(\\)]+$")] environment_name: String,
 }
 
-/// A `Microsoft.TimeSeriesInsights/environments`, at API version `2020-05-15`.
+/// A `Microsoft.TimeSeriesInsights/environments` (`Gen2`), at API version `2020-05-15`.
 ///
-/// - Required: `resource_group_name`, `sku`, `kind`.
+/// - Required: `resource_group_name`, `sku`, `storage_configuration`, `time_series_id_properties`.
 /// - Replaced by a change to: `resource_group_name`, `environment_name`, `location`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.timeseriesinsights/2020-05-15/environments>
 ///
@@ -67,32 +76,44 @@ pub struct GetGen1EnvironmentArgs {
 ///     .sku(SkuArgs::new()
 ///         .capacity(1)
 ///         .name(SkuName::S1))
-///     .kind("..."));
+///     .storage_configuration(Gen2StorageConfigurationInputArgs::new()
+///         .account_name("...")
+///         .management_key("..."))
+///     .time_series_id_properties([TimeSeriesIdPropertyArgs::new()]));
 /// # }
 /// ```
 #[resource(args = Gen2EnvironmentArgs, response = GetGen2EnvironmentResult, kind = "Microsoft.TimeSeriesInsights/environments", version = "2020-05-15",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{environment_name}")]
 pub struct Gen2Environment {
     id: Option<String>,
+    kind: Option<String>,
     location: Option<String>,
     name: Option<String>,
     sku: Option<SkuResponse>,
     tags: BTreeMap<String, String>,
     r#type: Option<String>,
-    kind: Option<String>,
-    properties: Option<json::Value>,
+    #[properties] creation_time: Option<String>,
+    #[properties] data_access_fqdn: Option<String>,
+    #[properties] data_access_id: Option<String>,
+    #[properties] provisioning_state: Option<String>,
+    #[properties] status: Option<EnvironmentStatusResponse>,
+    #[properties] storage_configuration: Option<Gen2StorageConfigurationOutputResponse>,
+    #[properties] time_series_id_properties: Vec<TimeSeriesIdPropertyResponse>,
+    #[properties] warm_store_configuration: Option<WarmStoreConfigurationPropertiesResponse>,
     azure_api_version: Option<String>,
 }
 
-#[args]
+#[args(envelope)]
 pub struct Gen2EnvironmentArgs {
     #[required] #[address] resource_group_name: String,
     #[address] #[limits(min = 1, max = 90, pattern = "^[-\\w\\._\\(\\)]+$")] environment_name: String,
+    #[fixed = "Gen2"] kind: String,
     #[replaces] location: String,
     #[required] sku: SkuArgs,
     tags: BTreeMap<String, String>,
-    #[required] kind: String,
-    properties: json::Value,
+    #[required] #[properties] storage_configuration: Gen2StorageConfigurationInputArgs,
+    #[required] #[properties] time_series_id_properties: Vec<TimeSeriesIdPropertyArgs>,
+    #[properties] warm_store_configuration: WarmStoreConfigurationPropertiesArgs,
 }
 
 #[lookup(kind = "Microsoft.TimeSeriesInsights/environments", version = "2020-05-15",
@@ -151,9 +172,9 @@ pub struct GetAccessPolicyArgs {
     #[required] #[address] #[limits(min = 1, max = 90, pattern = "^[-\\w\\._\\(\\)]+$")] access_policy_name: String,
 }
 
-/// A `Microsoft.TimeSeriesInsights/environments/eventSources`, at API version `2020-05-15`.
+/// A `Microsoft.TimeSeriesInsights/environments/eventSources` (`Microsoft.EventHub`), at API version `2020-05-15`.
 ///
-/// - Required: `resource_group_name`, `environment_name`, `kind`.
+/// - Required: `resource_group_name`, `environment_name`, `consumer_group_name`, `event_hub_name`, `event_source_resource_id`, `key_name`, `service_bus_namespace`, `shared_access_key`.
 /// - Replaced by a change to: `resource_group_name`, `environment_name`, `event_source_name`, `location`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.timeseriesinsights/2020-05-15/environments/eventsources>
 ///
@@ -162,33 +183,55 @@ pub struct GetAccessPolicyArgs {
 /// EventHubEventSource::new(&ctx, "example", EventHubEventSourceArgs::new()
 ///     .resource_group_name("...")
 ///     .environment_name("...")
-///     .kind("..."));
+///     .consumer_group_name("...")
+///     .event_hub_name("...")
+///     .event_source_resource_id("...")
+///     .key_name("...")
+///     .service_bus_namespace("...")
+///     .shared_access_key("..."));
 /// # }
 /// ```
 #[resource(args = EventHubEventSourceArgs, response = GetEventHubEventSourceResult, kind = "Microsoft.TimeSeriesInsights/environments/eventSources", version = "2020-05-15",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{environment_name}/{event_source_name}")]
 pub struct EventHubEventSource {
     id: Option<String>,
+    kind: Option<String>,
     local_timestamp: Option<LocalTimestampResponse>,
     location: Option<String>,
     name: Option<String>,
     tags: BTreeMap<String, String>,
     r#type: Option<String>,
-    kind: Option<String>,
-    properties: Option<json::Value>,
+    #[properties] consumer_group_name: Option<String>,
+    #[properties] creation_time: Option<String>,
+    #[properties] event_hub_name: Option<String>,
+    #[properties] event_source_resource_id: Option<String>,
+    #[properties] ingress_start_at: Option<IngressStartAtPropertiesResponse>,
+    #[properties] key_name: Option<String>,
+    #[properties] #[wire = "localTimestamp"] properties_local_timestamp: Option<LocalTimestampResponse>,
+    #[properties] provisioning_state: Option<String>,
+    #[properties] service_bus_namespace: Option<String>,
+    #[properties] timestamp_property_name: Option<String>,
     azure_api_version: Option<String>,
 }
 
-#[args]
+#[args(envelope)]
 pub struct EventHubEventSourceArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] environment_name: String,
     #[address] #[limits(min = 1, max = 90, pattern = "^[-\\w\\._\\(\\)]+$")] event_source_name: String,
+    #[fixed = "Microsoft.EventHub"] kind: String,
     local_timestamp: LocalTimestampArgs,
     #[replaces] location: String,
     tags: BTreeMap<String, String>,
-    #[required] kind: String,
-    properties: json::Value,
+    #[required] #[properties] consumer_group_name: String,
+    #[required] #[properties] event_hub_name: String,
+    #[required] #[properties] event_source_resource_id: String,
+    #[properties] ingress_start_at: IngressStartAtPropertiesArgs,
+    #[required] #[properties] key_name: String,
+    #[properties] #[wire = "localTimestamp"] properties_local_timestamp: LocalTimestampArgs,
+    #[required] #[properties] service_bus_namespace: String,
+    #[required] #[properties] shared_access_key: String,
+    #[properties] timestamp_property_name: String,
 }
 
 #[lookup(kind = "Microsoft.TimeSeriesInsights/environments/eventSources", version = "2020-05-15",
@@ -202,9 +245,9 @@ pub struct GetEventHubEventSourceArgs {
     #[required] #[address] #[limits(min = 1, max = 90, pattern = "^[-\\w\\._\\(\\)]+$")] event_source_name: String,
 }
 
-/// A `Microsoft.TimeSeriesInsights/environments/eventSources`, at API version `2020-05-15`.
+/// A `Microsoft.TimeSeriesInsights/environments/eventSources` (`Microsoft.IoTHub`), at API version `2020-05-15`.
 ///
-/// - Required: `resource_group_name`, `environment_name`, `kind`.
+/// - Required: `resource_group_name`, `environment_name`, `consumer_group_name`, `event_source_resource_id`, `iot_hub_name`, `key_name`, `shared_access_key`.
 /// - Replaced by a change to: `resource_group_name`, `environment_name`, `event_source_name`, `location`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.timeseriesinsights/2020-05-15/environments/eventsources>
 ///
@@ -213,33 +256,52 @@ pub struct GetEventHubEventSourceArgs {
 /// IoTHubEventSource::new(&ctx, "example", IoTHubEventSourceArgs::new()
 ///     .resource_group_name("...")
 ///     .environment_name("...")
-///     .kind("..."));
+///     .consumer_group_name("...")
+///     .event_source_resource_id("...")
+///     .iot_hub_name("...")
+///     .key_name("...")
+///     .shared_access_key("..."));
 /// # }
 /// ```
 #[resource(args = IoTHubEventSourceArgs, response = GetIoTHubEventSourceResult, kind = "Microsoft.TimeSeriesInsights/environments/eventSources", version = "2020-05-15",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{environment_name}/{event_source_name}")]
 pub struct IoTHubEventSource {
     id: Option<String>,
+    kind: Option<String>,
     local_timestamp: Option<LocalTimestampResponse>,
     location: Option<String>,
     name: Option<String>,
     tags: BTreeMap<String, String>,
     r#type: Option<String>,
-    kind: Option<String>,
-    properties: Option<json::Value>,
+    #[properties] consumer_group_name: Option<String>,
+    #[properties] creation_time: Option<String>,
+    #[properties] event_source_resource_id: Option<String>,
+    #[properties] ingress_start_at: Option<IngressStartAtPropertiesResponse>,
+    #[properties] iot_hub_name: Option<String>,
+    #[properties] key_name: Option<String>,
+    #[properties] #[wire = "localTimestamp"] properties_local_timestamp: Option<LocalTimestampResponse>,
+    #[properties] provisioning_state: Option<String>,
+    #[properties] timestamp_property_name: Option<String>,
     azure_api_version: Option<String>,
 }
 
-#[args]
+#[args(envelope)]
 pub struct IoTHubEventSourceArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] environment_name: String,
     #[address] #[limits(min = 1, max = 90, pattern = "^[-\\w\\._\\(\\)]+$")] event_source_name: String,
+    #[fixed = "Microsoft.IoTHub"] kind: String,
     local_timestamp: LocalTimestampArgs,
     #[replaces] location: String,
     tags: BTreeMap<String, String>,
-    #[required] kind: String,
-    properties: json::Value,
+    #[required] #[properties] consumer_group_name: String,
+    #[required] #[properties] event_source_resource_id: String,
+    #[properties] ingress_start_at: IngressStartAtPropertiesArgs,
+    #[required] #[properties] iot_hub_name: String,
+    #[required] #[properties] key_name: String,
+    #[properties] #[wire = "localTimestamp"] properties_local_timestamp: LocalTimestampArgs,
+    #[required] #[properties] shared_access_key: String,
+    #[properties] timestamp_property_name: String,
 }
 
 #[lookup(kind = "Microsoft.TimeSeriesInsights/environments/eventSources", version = "2020-05-15",
@@ -304,240 +366,6 @@ pub struct GetReferenceDataSetArgs {
     #[required] #[address] #[limits(min = 3, max = 63, pattern = "^[A-Za-z0-9]")] reference_data_set_name: String,
 }
 
-/// A `Microsoft.TimeSeriesInsights/environments` (`Gen1`), at API version `2020-05-15`.
-///
-/// - Required: `resource_group_name`, `sku`, `data_retention_time`.
-/// - Replaced by a change to: `resource_group_name`, `environment_name`, `location`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.timeseriesinsights/2020-05-15/environments>
-///
-/// ```no_run
-/// # use azure_native::{timeseriesinsights::*, prelude::*}; fn declare(ctx: Context) {
-/// Gen1EnvironmentCreateOrUpdateParameters::new(&ctx, "example", Gen1EnvironmentCreateOrUpdateParametersArgs::new()
-///     .resource_group_name("...")
-///     .sku(SkuArgs::new()
-///         .capacity(1)
-///         .name(SkuName::S1))
-///     .data_retention_time("..."));
-/// # }
-/// ```
-#[resource(args = Gen1EnvironmentCreateOrUpdateParametersArgs, response = GetGen1EnvironmentCreateOrUpdateParametersResult, kind = "Microsoft.TimeSeriesInsights/environments", version = "2020-05-15",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{environment_name}")]
-pub struct Gen1EnvironmentCreateOrUpdateParameters {
-    id: Option<String>,
-    kind: Option<String>,
-    location: Option<String>,
-    name: Option<String>,
-    sku: Option<SkuResponse>,
-    tags: BTreeMap<String, String>,
-    r#type: Option<String>,
-    #[properties] creation_time: Option<String>,
-    #[properties] data_access_fqdn: Option<String>,
-    #[properties] data_access_id: Option<String>,
-    #[properties] data_retention_time: Option<String>,
-    #[properties] partition_key_properties: Vec<TimeSeriesIdPropertyResponse>,
-    #[properties] provisioning_state: Option<String>,
-    #[properties] status: Option<EnvironmentStatusResponse>,
-    #[properties] storage_limit_exceeded_behavior: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args(envelope)]
-pub struct Gen1EnvironmentCreateOrUpdateParametersArgs {
-    #[required] #[address] resource_group_name: String,
-    #[address] #[limits(min = 1, max = 90, pattern = "^[-\\w\\._\\(\\)]+$")] environment_name: String,
-    #[fixed = "Gen1"] kind: String,
-    #[replaces] location: String,
-    #[required] sku: SkuArgs,
-    tags: BTreeMap<String, String>,
-    #[required] #[properties] data_retention_time: String,
-    #[properties] partition_key_properties: Vec<TimeSeriesIdPropertyArgs>,
-    #[properties] storage_limit_exceeded_behavior: Gen1EnvironmentCreateOrUpdateParametersStorageLimitExceededBehavior,
-}
-
-#[lookup(kind = "Microsoft.TimeSeriesInsights/environments", version = "2020-05-15",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{environment_name}")]
-pub fn get_gen1_environment_create_or_update_parameters(args: GetGen1EnvironmentCreateOrUpdateParametersArgs) -> GetGen1EnvironmentCreateOrUpdateParametersResult;
-
-#[args]
-pub struct GetGen1EnvironmentCreateOrUpdateParametersArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] #[limits(min = 1, max = 90, pattern = "^[-\\w\\._\\(\\)]+$")] environment_name: String,
-}
-
-/// A `Microsoft.TimeSeriesInsights/environments` (`Gen2`), at API version `2020-05-15`.
-///
-/// - Required: `resource_group_name`, `sku`, `storage_configuration`, `time_series_id_properties`.
-/// - Replaced by a change to: `resource_group_name`, `environment_name`, `location`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.timeseriesinsights/2020-05-15/environments>
-///
-/// ```no_run
-/// # use azure_native::{timeseriesinsights::*, prelude::*}; fn declare(ctx: Context) {
-/// Gen2EnvironmentCreateOrUpdateParameters::new(&ctx, "example", Gen2EnvironmentCreateOrUpdateParametersArgs::new()
-///     .resource_group_name("...")
-///     .sku(SkuArgs::new()
-///         .capacity(1)
-///         .name(SkuName::S1))
-///     .storage_configuration(Gen2StorageConfigurationInputArgs::new()
-///         .account_name("...")
-///         .management_key("..."))
-///     .time_series_id_properties([TimeSeriesIdPropertyArgs::new()]));
-/// # }
-/// ```
-#[resource(args = Gen2EnvironmentCreateOrUpdateParametersArgs, response = GetGen2EnvironmentCreateOrUpdateParametersResult, kind = "Microsoft.TimeSeriesInsights/environments", version = "2020-05-15",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{environment_name}")]
-pub struct Gen2EnvironmentCreateOrUpdateParameters {
-    id: Option<String>,
-    kind: Option<String>,
-    location: Option<String>,
-    name: Option<String>,
-    sku: Option<SkuResponse>,
-    tags: BTreeMap<String, String>,
-    r#type: Option<String>,
-    #[properties] creation_time: Option<String>,
-    #[properties] data_access_fqdn: Option<String>,
-    #[properties] data_access_id: Option<String>,
-    #[properties] provisioning_state: Option<String>,
-    #[properties] status: Option<EnvironmentStatusResponse>,
-    #[properties] storage_configuration: Option<Gen2StorageConfigurationOutputResponse>,
-    #[properties] time_series_id_properties: Vec<TimeSeriesIdPropertyResponse>,
-    #[properties] warm_store_configuration: Option<WarmStoreConfigurationPropertiesResponse>,
-    azure_api_version: Option<String>,
-}
-
-#[args(envelope)]
-pub struct Gen2EnvironmentCreateOrUpdateParametersArgs {
-    #[required] #[address] resource_group_name: String,
-    #[address] #[limits(min = 1, max = 90, pattern = "^[-\\w\\._\\(\\)]+$")] environment_name: String,
-    #[fixed = "Gen2"] kind: String,
-    #[replaces] location: String,
-    #[required] sku: SkuArgs,
-    tags: BTreeMap<String, String>,
-    #[required] #[properties] storage_configuration: Gen2StorageConfigurationInputArgs,
-    #[required] #[properties] time_series_id_properties: Vec<TimeSeriesIdPropertyArgs>,
-    #[properties] warm_store_configuration: WarmStoreConfigurationPropertiesArgs,
-}
-
-#[lookup(kind = "Microsoft.TimeSeriesInsights/environments", version = "2020-05-15",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{environment_name}")]
-pub fn get_gen2_environment_create_or_update_parameters(args: GetGen2EnvironmentCreateOrUpdateParametersArgs) -> GetGen2EnvironmentCreateOrUpdateParametersResult;
-
-#[args]
-pub struct GetGen2EnvironmentCreateOrUpdateParametersArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] #[limits(min = 1, max = 90, pattern = "^[-\\w\\._\\(\\)]+$")] environment_name: String,
-}
-
-/// A `Microsoft.TimeSeriesInsights/environments/eventSources` (`Microsoft.EventHub`), at API version `2020-05-15`.
-///
-/// - Required: `resource_group_name`, `environment_name`, `properties`.
-/// - Replaced by a change to: `resource_group_name`, `environment_name`, `event_source_name`, `location`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.timeseriesinsights/2020-05-15/environments/eventsources>
-///
-/// ```no_run
-/// # use azure_native::{timeseriesinsights::*, prelude::*}; fn declare(ctx: Context) {
-/// EventHubEventSourceCreateOrUpdateParameters::new(&ctx, "example", EventHubEventSourceCreateOrUpdateParametersArgs::new()
-///     .resource_group_name("...")
-///     .environment_name("...")
-///     .properties(EventHubEventSourceCreationPropertiesArgs::new()
-///         .consumer_group_name("...")
-///         .event_hub_name("...")
-///         .event_source_resource_id("...")
-///         .key_name("...")
-///         .service_bus_namespace("...")
-///         .shared_access_key("...")));
-/// # }
-/// ```
-#[resource(args = EventHubEventSourceCreateOrUpdateParametersArgs, response = GetEventHubEventSourceCreateOrUpdateParametersResult, kind = "Microsoft.TimeSeriesInsights/environments/eventSources", version = "2020-05-15",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{environment_name}/{event_source_name}")]
-pub struct EventHubEventSourceCreateOrUpdateParameters {
-    id: Option<String>,
-    kind: Option<String>,
-    location: Option<String>,
-    name: Option<String>,
-    properties: Option<EventHubEventSourceResourcePropertiesResponse>,
-    tags: BTreeMap<String, String>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct EventHubEventSourceCreateOrUpdateParametersArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] environment_name: String,
-    #[address] #[limits(min = 1, max = 90, pattern = "^[-\\w\\._\\(\\)]+$")] event_source_name: String,
-    #[fixed = "Microsoft.EventHub"] kind: String,
-    local_timestamp: LocalTimestampArgs,
-    #[replaces] location: String,
-    #[required] properties: EventHubEventSourceCreationPropertiesArgs,
-    tags: BTreeMap<String, String>,
-}
-
-#[lookup(kind = "Microsoft.TimeSeriesInsights/environments/eventSources", version = "2020-05-15",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{environment_name}/{event_source_name}")]
-pub fn get_event_hub_event_source_create_or_update_parameters(args: GetEventHubEventSourceCreateOrUpdateParametersArgs) -> GetEventHubEventSourceCreateOrUpdateParametersResult;
-
-#[args]
-pub struct GetEventHubEventSourceCreateOrUpdateParametersArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] environment_name: String,
-    #[required] #[address] #[limits(min = 1, max = 90, pattern = "^[-\\w\\._\\(\\)]+$")] event_source_name: String,
-}
-
-/// A `Microsoft.TimeSeriesInsights/environments/eventSources` (`Microsoft.IoTHub`), at API version `2020-05-15`.
-///
-/// - Required: `resource_group_name`, `environment_name`, `properties`.
-/// - Replaced by a change to: `resource_group_name`, `environment_name`, `event_source_name`, `location`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.timeseriesinsights/2020-05-15/environments/eventsources>
-///
-/// ```no_run
-/// # use azure_native::{timeseriesinsights::*, prelude::*}; fn declare(ctx: Context) {
-/// IoTHubEventSourceCreateOrUpdateParameters::new(&ctx, "example", IoTHubEventSourceCreateOrUpdateParametersArgs::new()
-///     .resource_group_name("...")
-///     .environment_name("...")
-///     .properties(IoTHubEventSourceCreationPropertiesArgs::new()
-///         .consumer_group_name("...")
-///         .event_source_resource_id("...")
-///         .iot_hub_name("...")
-///         .key_name("...")
-///         .shared_access_key("...")));
-/// # }
-/// ```
-#[resource(args = IoTHubEventSourceCreateOrUpdateParametersArgs, response = GetIoTHubEventSourceCreateOrUpdateParametersResult, kind = "Microsoft.TimeSeriesInsights/environments/eventSources", version = "2020-05-15",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{environment_name}/{event_source_name}")]
-pub struct IoTHubEventSourceCreateOrUpdateParameters {
-    id: Option<String>,
-    kind: Option<String>,
-    location: Option<String>,
-    name: Option<String>,
-    properties: Option<IoTHubEventSourceResourcePropertiesResponse>,
-    tags: BTreeMap<String, String>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct IoTHubEventSourceCreateOrUpdateParametersArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] environment_name: String,
-    #[address] #[limits(min = 1, max = 90, pattern = "^[-\\w\\._\\(\\)]+$")] event_source_name: String,
-    #[fixed = "Microsoft.IoTHub"] kind: String,
-    local_timestamp: LocalTimestampArgs,
-    #[replaces] location: String,
-    #[required] properties: IoTHubEventSourceCreationPropertiesArgs,
-    tags: BTreeMap<String, String>,
-}
-
-#[lookup(kind = "Microsoft.TimeSeriesInsights/environments/eventSources", version = "2020-05-15",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{environment_name}/{event_source_name}")]
-pub fn get_io_t_hub_event_source_create_or_update_parameters(args: GetIoTHubEventSourceCreateOrUpdateParametersArgs) -> GetIoTHubEventSourceCreateOrUpdateParametersResult;
-
-#[args]
-pub struct GetIoTHubEventSourceCreateOrUpdateParametersArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] environment_name: String,
-    #[required] #[address] #[limits(min = 1, max = 90, pattern = "^[-\\w\\._\\(\\)]+$")] event_source_name: String,
-}
-
 /// A `Microsoft.TimeSeriesInsights/environments/privateEndpointConnections`, at API version `2021-03-31-preview`.
 ///
 /// - Required: `resource_group_name`, `environment_name`, `private_link_service_connection_state`.
@@ -546,15 +374,15 @@ pub struct GetIoTHubEventSourceCreateOrUpdateParametersArgs {
 ///
 /// ```no_run
 /// # use azure_native::{timeseriesinsights::*, prelude::*}; fn declare(ctx: Context) {
-/// Gen1EnvironmentPrivateEndpointConnection::new(&ctx, "example", Gen1EnvironmentPrivateEndpointConnectionArgs::new()
+/// EnvironmentPrivateEndpointConnection::new(&ctx, "example", EnvironmentPrivateEndpointConnectionArgs::new()
 ///     .resource_group_name("...")
 ///     .environment_name("...")
 ///     .private_link_service_connection_state(PrivateLinkServiceConnectionStateArgs::new()));
 /// # }
 /// ```
-#[resource(args = Gen1EnvironmentPrivateEndpointConnectionArgs, response = GetGen1EnvironmentPrivateEndpointConnectionResult, kind = "Microsoft.TimeSeriesInsights/environments/privateEndpointConnections", version = "2021-03-31-preview",
+#[resource(args = EnvironmentPrivateEndpointConnectionArgs, response = GetEnvironmentPrivateEndpointConnectionResult, kind = "Microsoft.TimeSeriesInsights/environments/privateEndpointConnections", version = "2021-03-31-preview",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{environment_name}/{private_endpoint_connection_name}")]
-pub struct Gen1EnvironmentPrivateEndpointConnection {
+pub struct EnvironmentPrivateEndpointConnection {
     id: Option<String>,
     name: Option<String>,
     r#type: Option<String>,
@@ -566,7 +394,7 @@ pub struct Gen1EnvironmentPrivateEndpointConnection {
 }
 
 #[args]
-pub struct Gen1EnvironmentPrivateEndpointConnectionArgs {
+pub struct EnvironmentPrivateEndpointConnectionArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] environment_name: String,
     #[address] private_endpoint_connection_name: String,
@@ -577,10 +405,10 @@ pub struct Gen1EnvironmentPrivateEndpointConnectionArgs {
 
 #[lookup(kind = "Microsoft.TimeSeriesInsights/environments/privateEndpointConnections", version = "2021-03-31-preview",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{environment_name}/{private_endpoint_connection_name}")]
-pub fn get_gen1_environment_private_endpoint_connection(args: GetGen1EnvironmentPrivateEndpointConnectionArgs) -> GetGen1EnvironmentPrivateEndpointConnectionResult;
+pub fn get_environment_private_endpoint_connection(args: GetEnvironmentPrivateEndpointConnectionArgs) -> GetEnvironmentPrivateEndpointConnectionResult;
 
 #[args]
-pub struct GetGen1EnvironmentPrivateEndpointConnectionArgs {
+pub struct GetEnvironmentPrivateEndpointConnectionArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] environment_name: String,
     #[required] #[address] private_endpoint_connection_name: String,
@@ -608,39 +436,6 @@ pub struct EnvironmentStateDetailsResponse {
 pub struct EnvironmentStatusResponse {
     ingress: Option<IngressEnvironmentStatusResponse>,
     warm_storage: Option<WarmStorageEnvironmentStatusResponse>,
-}
-
-#[args]
-pub struct EventHubEventSourceCreationPropertiesArgs {
-    #[required] consumer_group_name: String,
-    #[required] event_hub_name: String,
-    #[required] event_source_resource_id: String,
-    ingress_start_at: IngressStartAtPropertiesArgs,
-    #[required] key_name: String,
-    local_timestamp: LocalTimestampArgs,
-    #[required] service_bus_namespace: String,
-    #[required] shared_access_key: String,
-    timestamp_property_name: String,
-}
-
-#[response]
-pub struct EventHubEventSourceResourcePropertiesResponse {
-    consumer_group_name: Option<String>,
-    creation_time: Option<String>,
-    event_hub_name: Option<String>,
-    event_source_resource_id: Option<String>,
-    ingress_start_at: Option<IngressStartAtPropertiesResponse>,
-    key_name: Option<String>,
-    local_timestamp: Option<LocalTimestampResponse>,
-    provisioning_state: Option<String>,
-    service_bus_namespace: Option<String>,
-    timestamp_property_name: Option<String>,
-}
-
-#[enumeration(open)]
-pub enum Gen1EnvironmentCreateOrUpdateParametersStorageLimitExceededBehavior {
-    PurgeOldData,
-    PauseIngress,
 }
 
 #[args]
@@ -677,31 +472,6 @@ pub enum IngressStartAtPropertiesType {
     EarliestAvailable,
     EventSourceCreationTime,
     CustomEnqueuedTime,
-}
-
-#[args]
-pub struct IoTHubEventSourceCreationPropertiesArgs {
-    #[required] consumer_group_name: String,
-    #[required] event_source_resource_id: String,
-    ingress_start_at: IngressStartAtPropertiesArgs,
-    #[required] iot_hub_name: String,
-    #[required] key_name: String,
-    local_timestamp: LocalTimestampArgs,
-    #[required] shared_access_key: String,
-    timestamp_property_name: String,
-}
-
-#[response]
-pub struct IoTHubEventSourceResourcePropertiesResponse {
-    consumer_group_name: Option<String>,
-    creation_time: Option<String>,
-    event_source_resource_id: Option<String>,
-    ingress_start_at: Option<IngressStartAtPropertiesResponse>,
-    iot_hub_name: Option<String>,
-    key_name: Option<String>,
-    local_timestamp: Option<LocalTimestampResponse>,
-    provisioning_state: Option<String>,
-    timestamp_property_name: Option<String>,
 }
 
 #[args]
@@ -805,6 +575,12 @@ pub struct SkuResponse {
     name: Option<String>,
 }
 
+#[enumeration(open)]
+pub enum StorageLimitExceededBehavior {
+    PurgeOldData,
+    PauseIngress,
+}
+
 #[args]
 pub struct TimeSeriesIdPropertyArgs {
     name: String,
@@ -853,10 +629,6 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <EventHubEventSource as Typed>::schema,
         <IoTHubEventSource as Typed>::schema,
         <ReferenceDataSet as Typed>::schema,
-        <Gen1EnvironmentCreateOrUpdateParameters as Typed>::schema,
-        <Gen2EnvironmentCreateOrUpdateParameters as Typed>::schema,
-        <EventHubEventSourceCreateOrUpdateParameters as Typed>::schema,
-        <IoTHubEventSourceCreateOrUpdateParameters as Typed>::schema,
-        <Gen1EnvironmentPrivateEndpointConnection as Typed>::schema,
+        <EnvironmentPrivateEndpointConnection as Typed>::schema,
     ]
 }

@@ -92,18 +92,19 @@ pub struct GetTrafficManagerUserMetricsKeyArgs {}
 
 /// A `Microsoft.Network/trafficmanagerprofiles/AzureEndpoints`, at API version `2022-04-01`.
 ///
-/// - Required: `resource_group_name`, `profile_name`.
-/// - Replaced by a change to: `resource_group_name`, `profile_name`, `endpoint_name`.
+/// - Required: `resource_group_name`, `profile_name`, `endpoint_type`.
+/// - Replaced by a change to: `resource_group_name`, `profile_name`, `endpoint_name`, `endpoint_type`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.network/2022-04-01/trafficmanagerprofiles/azureendpoints>
 ///
 /// ```no_run
 /// # use azure_native::{trafficmanager::*, prelude::*}; fn declare(ctx: Context) {
 /// Endpoint::new(&ctx, "example", EndpointArgs::new()
 ///     .resource_group_name("...")
-///     .profile_name("..."));
+///     .profile_name("...")
+///     .endpoint_type("..."));
 /// # }
 /// ```
-#[resource(args = EndpointArgs, response = GetEndpointResult, kind = "Microsoft.Network/trafficmanagerprofiles/AzureEndpoints", version = "2022-04-01",
+#[resource(args = EndpointArgs, response = GetEndpointResult, kind = "Microsoft.Network/trafficmanagerprofiles/{endpoint_type}", version = "2022-04-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{profile_name}/{endpoint_name}")]
 pub struct Endpoint {
     id: Option<String>,
@@ -131,6 +132,7 @@ pub struct EndpointArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] profile_name: String,
     #[address] endpoint_name: String,
+    #[required] #[address] endpoint_type: String,
     #[properties] always_serve: AlwaysServe,
     #[properties] custom_headers: Vec<EndpointPropertiesCustomHeadersItemArgs>,
     #[properties] endpoint_location: String,
@@ -147,7 +149,7 @@ pub struct EndpointArgs {
     #[properties] weight: f64,
 }
 
-#[lookup(kind = "Microsoft.Network/trafficmanagerprofiles/AzureEndpoints", version = "2022-04-01",
+#[lookup(kind = "Microsoft.Network/trafficmanagerprofiles/{endpoint_type}", version = "2022-04-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{profile_name}/{endpoint_name}")]
 pub fn get_endpoint(args: GetEndpointArgs) -> GetEndpointResult;
 
@@ -156,142 +158,7 @@ pub struct GetEndpointArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] profile_name: String,
     #[required] #[address] endpoint_name: String,
-}
-
-/// A `Microsoft.Network/trafficmanagerprofiles/ExternalEndpoints`, at API version `2022-04-01`.
-///
-/// - Required: `resource_group_name`, `profile_name`.
-/// - Replaced by a change to: `resource_group_name`, `profile_name`, `external_endpoint_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.network/2022-04-01/trafficmanagerprofiles/externalendpoints>
-///
-/// ```no_run
-/// # use azure_native::{trafficmanager::*, prelude::*}; fn declare(ctx: Context) {
-/// ProfileExternalEndpoint::new(&ctx, "example", ProfileExternalEndpointArgs::new()
-///     .resource_group_name("...")
-///     .profile_name("..."));
-/// # }
-/// ```
-#[resource(args = ProfileExternalEndpointArgs, response = GetProfileExternalEndpointResult, kind = "Microsoft.Network/trafficmanagerprofiles/ExternalEndpoints", version = "2022-04-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{profile_name}/{external_endpoint_name}")]
-pub struct ProfileExternalEndpoint {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] always_serve: Option<String>,
-    #[properties] custom_headers: Vec<EndpointPropertiesCustomHeadersItemResponse>,
-    #[properties] endpoint_location: Option<String>,
-    #[properties] endpoint_monitor_status: Option<String>,
-    #[properties] endpoint_status: Option<String>,
-    #[properties] geo_mapping: Vec<String>,
-    #[properties] min_child_endpoints: Option<f64>,
-    #[properties] #[wire = "minChildEndpointsIPv4"] min_child_endpoints_ipv4: Option<f64>,
-    #[properties] #[wire = "minChildEndpointsIPv6"] min_child_endpoints_ipv6: Option<f64>,
-    #[properties] priority: Option<f64>,
-    #[properties] subnets: Vec<EndpointPropertiesSubnetsItemResponse>,
-    #[properties] target: Option<String>,
-    #[properties] target_resource_id: Option<String>,
-    #[properties] weight: Option<f64>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct ProfileExternalEndpointArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] profile_name: String,
-    #[address] external_endpoint_name: String,
-    #[properties] always_serve: ProfileExternalEndpointAlwaysServe,
-    #[properties] custom_headers: Vec<EndpointPropertiesCustomHeadersItemArgs>,
-    #[properties] endpoint_location: String,
-    #[properties] endpoint_monitor_status: ProfileExternalEndpointEndpointMonitorStatus,
-    #[properties] endpoint_status: ProfileExternalEndpointEndpointStatus,
-    #[properties] geo_mapping: Vec<String>,
-    #[properties] min_child_endpoints: json::Number,
-    #[properties] #[wire = "minChildEndpointsIPv4"] min_child_endpoints_ipv4: json::Number,
-    #[properties] #[wire = "minChildEndpointsIPv6"] min_child_endpoints_ipv6: json::Number,
-    #[properties] priority: json::Number,
-    #[properties] subnets: Vec<EndpointPropertiesSubnetsItemArgs>,
-    #[properties] target: String,
-    #[properties] target_resource_id: String,
-    #[properties] weight: json::Number,
-}
-
-#[lookup(kind = "Microsoft.Network/trafficmanagerprofiles/ExternalEndpoints", version = "2022-04-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{profile_name}/{external_endpoint_name}")]
-pub fn get_profile_external_endpoint(args: GetProfileExternalEndpointArgs) -> GetProfileExternalEndpointResult;
-
-#[args]
-pub struct GetProfileExternalEndpointArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] profile_name: String,
-    #[required] #[address] external_endpoint_name: String,
-}
-
-/// A `Microsoft.Network/trafficmanagerprofiles/NestedEndpoints`, at API version `2022-04-01`.
-///
-/// - Required: `resource_group_name`, `profile_name`.
-/// - Replaced by a change to: `resource_group_name`, `profile_name`, `nested_endpoint_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.network/2022-04-01/trafficmanagerprofiles/nestedendpoints>
-///
-/// ```no_run
-/// # use azure_native::{trafficmanager::*, prelude::*}; fn declare(ctx: Context) {
-/// ProfileNestedEndpoint::new(&ctx, "example", ProfileNestedEndpointArgs::new()
-///     .resource_group_name("...")
-///     .profile_name("..."));
-/// # }
-/// ```
-#[resource(args = ProfileNestedEndpointArgs, response = GetProfileNestedEndpointResult, kind = "Microsoft.Network/trafficmanagerprofiles/NestedEndpoints", version = "2022-04-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{profile_name}/{nested_endpoint_name}")]
-pub struct ProfileNestedEndpoint {
-    id: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] always_serve: Option<String>,
-    #[properties] custom_headers: Vec<EndpointPropertiesCustomHeadersItemResponse>,
-    #[properties] endpoint_location: Option<String>,
-    #[properties] endpoint_monitor_status: Option<String>,
-    #[properties] endpoint_status: Option<String>,
-    #[properties] geo_mapping: Vec<String>,
-    #[properties] min_child_endpoints: Option<f64>,
-    #[properties] #[wire = "minChildEndpointsIPv4"] min_child_endpoints_ipv4: Option<f64>,
-    #[properties] #[wire = "minChildEndpointsIPv6"] min_child_endpoints_ipv6: Option<f64>,
-    #[properties] priority: Option<f64>,
-    #[properties] subnets: Vec<EndpointPropertiesSubnetsItemResponse>,
-    #[properties] target: Option<String>,
-    #[properties] target_resource_id: Option<String>,
-    #[properties] weight: Option<f64>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct ProfileNestedEndpointArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] profile_name: String,
-    #[address] nested_endpoint_name: String,
-    #[properties] always_serve: ProfileNestedEndpointAlwaysServe,
-    #[properties] custom_headers: Vec<EndpointPropertiesCustomHeadersItemArgs>,
-    #[properties] endpoint_location: String,
-    #[properties] endpoint_monitor_status: ProfileNestedEndpointEndpointMonitorStatus,
-    #[properties] endpoint_status: ProfileNestedEndpointEndpointStatus,
-    #[properties] geo_mapping: Vec<String>,
-    #[properties] min_child_endpoints: json::Number,
-    #[properties] #[wire = "minChildEndpointsIPv4"] min_child_endpoints_ipv4: json::Number,
-    #[properties] #[wire = "minChildEndpointsIPv6"] min_child_endpoints_ipv6: json::Number,
-    #[properties] priority: json::Number,
-    #[properties] subnets: Vec<EndpointPropertiesSubnetsItemArgs>,
-    #[properties] target: String,
-    #[properties] target_resource_id: String,
-    #[properties] weight: json::Number,
-}
-
-#[lookup(kind = "Microsoft.Network/trafficmanagerprofiles/NestedEndpoints", version = "2022-04-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{profile_name}/{nested_endpoint_name}")]
-pub fn get_profile_nested_endpoint(args: GetProfileNestedEndpointArgs) -> GetProfileNestedEndpointResult;
-
-#[args]
-pub struct GetProfileNestedEndpointArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] profile_name: String,
-    #[required] #[address] nested_endpoint_name: String,
+    #[required] #[address] endpoint_type: String,
 }
 
 #[lookup(kind = "Microsoft.Network/trafficmanagerprofiles/heatMaps", version = "2022-04-01",
@@ -492,58 +359,12 @@ pub enum MonitorProtocol {
 }
 
 #[enumeration(open)]
-pub enum ProfileExternalEndpointAlwaysServe {
-    Enabled,
-    Disabled,
-}
-
-#[enumeration(open)]
-pub enum ProfileExternalEndpointEndpointMonitorStatus {
-    CheckingEndpoint,
-    Online,
-    Degraded,
-    Disabled,
-    Inactive,
-    Stopped,
-    Unmonitored,
-}
-
-#[enumeration(open)]
-pub enum ProfileExternalEndpointEndpointStatus {
-    Enabled,
-    Disabled,
-}
-
-#[enumeration(open)]
 pub enum ProfileMonitorStatus {
     CheckingEndpoints,
     Online,
     Degraded,
     Disabled,
     Inactive,
-}
-
-#[enumeration(open)]
-pub enum ProfileNestedEndpointAlwaysServe {
-    Enabled,
-    Disabled,
-}
-
-#[enumeration(open)]
-pub enum ProfileNestedEndpointEndpointMonitorStatus {
-    CheckingEndpoint,
-    Online,
-    Degraded,
-    Disabled,
-    Inactive,
-    Stopped,
-    Unmonitored,
-}
-
-#[enumeration(open)]
-pub enum ProfileNestedEndpointEndpointStatus {
-    Enabled,
-    Disabled,
 }
 
 #[enumeration(open)]
@@ -589,7 +410,5 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <Profile as Typed>::schema,
         <TrafficManagerUserMetricsKey as Typed>::schema,
         <Endpoint as Typed>::schema,
-        <ProfileExternalEndpoint as Typed>::schema,
-        <ProfileNestedEndpoint as Typed>::schema,
     ]
 }

@@ -1146,10 +1146,10 @@ pub struct GetWebAppDomainOwnershipIdentifierArgs {
     #[required] #[address] domain_ownership_identifier_name: String,
 }
 
-/// A `Microsoft.Web/sites/basicPublishingCredentialsPolicies`, at API version `2025-03-01`.
+/// A `Microsoft.Web/sites/basicPublishingCredentialsPolicies` (`ftp`), at API version `2025-03-01`.
 ///
 /// - Required: `resource_group_name`, `name`, `allow`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `basic_publishing_credentials_policy_name`.
+/// - Replaced by a change to: `resource_group_name`, `name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/basicpublishingcredentialspolicies>
 ///
 /// ```no_run
@@ -1161,14 +1161,13 @@ pub struct GetWebAppDomainOwnershipIdentifierArgs {
 /// # }
 /// ```
 #[resource(args = WebAppFtpAllowedArgs, response = GetWebAppFtpAllowedResult, kind = "Microsoft.Web/sites/basicPublishingCredentialsPolicies", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{basic_publishing_credentials_policy_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/ftp")]
 pub struct WebAppFtpAllowed {
     id: Option<String>,
     kind: Option<String>,
-    #[properties] allow: Option<bool>,
-    api_version: Option<json::Value>,
     name: Option<String>,
-    r#type: Option<json::Value>,
+    r#type: Option<String>,
+    #[properties] allow: Option<bool>,
     azure_api_version: Option<String>,
 }
 
@@ -1176,70 +1175,64 @@ pub struct WebAppFtpAllowed {
 pub struct WebAppFtpAllowedArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] name: String,
-    #[address] #[fixed = "ftp"] basic_publishing_credentials_policy_name: String,
     kind: String,
     #[required] #[properties] allow: bool,
-    api_version: json::Value,
-    r#type: json::Value,
 }
 
 #[lookup(kind = "Microsoft.Web/sites/basicPublishingCredentialsPolicies", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{basic_publishing_credentials_policy_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/ftp")]
 pub fn get_web_app_ftp_allowed(args: GetWebAppFtpAllowedArgs) -> GetWebAppFtpAllowedResult;
 
 #[args]
 pub struct GetWebAppFtpAllowedArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] name: String,
-    #[address] #[fixed = "ftp"] basic_publishing_credentials_policy_name: String,
 }
 
-/// A `Microsoft.Web/sites/basicPublishingCredentialsPolicies`, at API version `2025-03-01`.
+/// A `Microsoft.Web/sites/slots/basicPublishingCredentialsPolicies` (`ftp`), at API version `2025-03-01`.
 ///
-/// - Required: `resource_group_name`, `slot`, `allow`.
-/// - Replaced by a change to: `resource_group_name`, `slot`, `name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/basicpublishingcredentialspolicies>
+/// - Required: `resource_group_name`, `name`, `slot`, `allow`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/basicpublishingcredentialspolicies>
 ///
 /// ```no_run
 /// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
 /// WebAppFtpAllowedSlot::new(&ctx, "example", WebAppFtpAllowedSlotArgs::new()
 ///     .resource_group_name("...")
+///     .name("...")
 ///     .slot("...")
 ///     .allow(true));
 /// # }
 /// ```
-#[resource(args = WebAppFtpAllowedSlotArgs, response = GetWebAppFtpAllowedSlotResult, kind = "Microsoft.Web/sites/basicPublishingCredentialsPolicies", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{slot}/{name}")]
+#[resource(args = WebAppFtpAllowedSlotArgs, response = GetWebAppFtpAllowedSlotResult, kind = "Microsoft.Web/sites/slots/basicPublishingCredentialsPolicies", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/ftp")]
 pub struct WebAppFtpAllowedSlot {
     id: Option<String>,
     kind: Option<String>,
-    #[properties] allow: Option<bool>,
-    api_version: Option<json::Value>,
     name: Option<String>,
-    r#type: Option<json::Value>,
+    r#type: Option<String>,
+    #[properties] allow: Option<bool>,
     azure_api_version: Option<String>,
 }
 
 #[args]
 pub struct WebAppFtpAllowedSlotArgs {
     #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
     #[required] #[address] slot: String,
-    #[address] #[fixed = "ftp"] name: String,
     kind: String,
     #[required] #[properties] allow: bool,
-    api_version: json::Value,
-    r#type: json::Value,
 }
 
-#[lookup(kind = "Microsoft.Web/sites/basicPublishingCredentialsPolicies", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{slot}/{name}")]
+#[lookup(kind = "Microsoft.Web/sites/slots/basicPublishingCredentialsPolicies", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/ftp")]
 pub fn get_web_app_ftp_allowed_slot(args: GetWebAppFtpAllowedSlotArgs) -> GetWebAppFtpAllowedSlotResult;
 
 #[args]
 pub struct GetWebAppFtpAllowedSlotArgs {
     #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
     #[required] #[address] slot: String,
-    #[address] #[fixed = "ftp"] name: String,
 }
 
 /// A `Microsoft.Web/sites/hostNameBindings`, at API version `2025-03-01`.
@@ -1357,11 +1350,11 @@ pub struct GetWebAppPremierAddOnArgs {
     #[required] #[address] premier_add_on_name: String,
 }
 
-/// A `Microsoft.Web/staticSites/privateEndpointConnections`, at API version `2025-03-01`.
+/// A `Microsoft.Web/sites/privateEndpointConnections`, at API version `2025-03-01`.
 ///
 /// - Required: `resource_group_name`, `name`.
 /// - Replaced by a change to: `resource_group_name`, `name`, `private_endpoint_connection_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/staticsites/privateendpointconnections>
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/privateendpointconnections>
 ///
 /// ```no_run
 /// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
@@ -1370,7 +1363,7 @@ pub struct GetWebAppPremierAddOnArgs {
 ///     .name("..."));
 /// # }
 /// ```
-#[resource(args = WebAppPrivateEndpointConnectionArgs, response = GetWebAppPrivateEndpointConnectionResult, kind = "Microsoft.Web/staticSites/privateEndpointConnections", version = "2025-03-01",
+#[resource(args = WebAppPrivateEndpointConnectionArgs, response = GetWebAppPrivateEndpointConnectionResult, kind = "Microsoft.Web/sites/privateEndpointConnections", version = "2025-03-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{private_endpoint_connection_name}")]
 pub struct WebAppPrivateEndpointConnection {
     id: Option<String>,
@@ -1395,7 +1388,7 @@ pub struct WebAppPrivateEndpointConnectionArgs {
     #[properties] private_link_service_connection_state: PrivateLinkConnectionStateArgs,
 }
 
-#[lookup(kind = "Microsoft.Web/staticSites/privateEndpointConnections", version = "2025-03-01",
+#[lookup(kind = "Microsoft.Web/sites/privateEndpointConnections", version = "2025-03-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{private_endpoint_connection_name}")]
 pub fn get_web_app_private_endpoint_connection(args: GetWebAppPrivateEndpointConnectionArgs) -> GetWebAppPrivateEndpointConnectionResult;
 
@@ -1509,10 +1502,10 @@ pub struct GetWebAppRelayServiceConnectionArgs {
     #[required] #[address] entity_name: String,
 }
 
-/// A `Microsoft.Web/sites/basicPublishingCredentialsPolicies`, at API version `2025-03-01`.
+/// A `Microsoft.Web/sites/basicPublishingCredentialsPolicies` (`scm`), at API version `2025-03-01`.
 ///
 /// - Required: `resource_group_name`, `name`, `allow`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `basic_publishing_credentials_policy_name`.
+/// - Replaced by a change to: `resource_group_name`, `name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/basicpublishingcredentialspolicies>
 ///
 /// ```no_run
@@ -1524,14 +1517,13 @@ pub struct GetWebAppRelayServiceConnectionArgs {
 /// # }
 /// ```
 #[resource(args = WebAppScmAllowedArgs, response = GetWebAppScmAllowedResult, kind = "Microsoft.Web/sites/basicPublishingCredentialsPolicies", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{basic_publishing_credentials_policy_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/scm")]
 pub struct WebAppScmAllowed {
     id: Option<String>,
     kind: Option<String>,
-    #[properties] allow: Option<bool>,
-    api_version: Option<json::Value>,
     name: Option<String>,
-    r#type: Option<json::Value>,
+    r#type: Option<String>,
+    #[properties] allow: Option<bool>,
     azure_api_version: Option<String>,
 }
 
@@ -1539,70 +1531,64 @@ pub struct WebAppScmAllowed {
 pub struct WebAppScmAllowedArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] name: String,
-    #[address] #[fixed = "ftp"] basic_publishing_credentials_policy_name: String,
     kind: String,
     #[required] #[properties] allow: bool,
-    api_version: json::Value,
-    r#type: json::Value,
 }
 
 #[lookup(kind = "Microsoft.Web/sites/basicPublishingCredentialsPolicies", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{basic_publishing_credentials_policy_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/scm")]
 pub fn get_web_app_scm_allowed(args: GetWebAppScmAllowedArgs) -> GetWebAppScmAllowedResult;
 
 #[args]
 pub struct GetWebAppScmAllowedArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] name: String,
-    #[address] #[fixed = "ftp"] basic_publishing_credentials_policy_name: String,
 }
 
-/// A `Microsoft.Web/sites/basicPublishingCredentialsPolicies`, at API version `2025-03-01`.
+/// A `Microsoft.Web/sites/slots/basicPublishingCredentialsPolicies` (`scm`), at API version `2025-03-01`.
 ///
-/// - Required: `resource_group_name`, `slot`, `allow`.
-/// - Replaced by a change to: `resource_group_name`, `slot`, `name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/basicpublishingcredentialspolicies>
+/// - Required: `resource_group_name`, `name`, `slot`, `allow`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/basicpublishingcredentialspolicies>
 ///
 /// ```no_run
 /// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
 /// WebAppScmAllowedSlot::new(&ctx, "example", WebAppScmAllowedSlotArgs::new()
 ///     .resource_group_name("...")
+///     .name("...")
 ///     .slot("...")
 ///     .allow(true));
 /// # }
 /// ```
-#[resource(args = WebAppScmAllowedSlotArgs, response = GetWebAppScmAllowedSlotResult, kind = "Microsoft.Web/sites/basicPublishingCredentialsPolicies", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{slot}/{name}")]
+#[resource(args = WebAppScmAllowedSlotArgs, response = GetWebAppScmAllowedSlotResult, kind = "Microsoft.Web/sites/slots/basicPublishingCredentialsPolicies", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/scm")]
 pub struct WebAppScmAllowedSlot {
     id: Option<String>,
     kind: Option<String>,
-    #[properties] allow: Option<bool>,
-    api_version: Option<json::Value>,
     name: Option<String>,
-    r#type: Option<json::Value>,
+    r#type: Option<String>,
+    #[properties] allow: Option<bool>,
     azure_api_version: Option<String>,
 }
 
 #[args]
 pub struct WebAppScmAllowedSlotArgs {
     #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
     #[required] #[address] slot: String,
-    #[address] #[fixed = "ftp"] name: String,
     kind: String,
     #[required] #[properties] allow: bool,
-    api_version: json::Value,
-    r#type: json::Value,
 }
 
-#[lookup(kind = "Microsoft.Web/sites/basicPublishingCredentialsPolicies", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{slot}/{name}")]
+#[lookup(kind = "Microsoft.Web/sites/slots/basicPublishingCredentialsPolicies", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/scm")]
 pub fn get_web_app_scm_allowed_slot(args: GetWebAppScmAllowedSlotArgs) -> GetWebAppScmAllowedSlotResult;
 
 #[args]
 pub struct GetWebAppScmAllowedSlotArgs {
     #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
     #[required] #[address] slot: String,
-    #[address] #[fixed = "ftp"] name: String,
 }
 
 /// A `Microsoft.Web/sites/sitecontainers`, at API version `2025-03-01`.
@@ -1869,21 +1855,22 @@ pub struct GetWebAppSourceControlArgs {
     #[required] #[address] name: String,
 }
 
-/// A `Microsoft.Web/sites/sourcecontrols`, at API version `2025-03-01`.
+/// A `Microsoft.Web/sites/slots/sourcecontrols`, at API version `2025-03-01`.
 ///
-/// - Required: `resource_group_name`, `slot`.
-/// - Replaced by a change to: `resource_group_name`, `slot`, `name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/sourcecontrols>
+/// - Required: `resource_group_name`, `name`, `slot`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/sourcecontrols>
 ///
 /// ```no_run
 /// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
 /// WebAppSourceControlSlot::new(&ctx, "example", WebAppSourceControlSlotArgs::new()
 ///     .resource_group_name("...")
+///     .name("...")
 ///     .slot("..."));
 /// # }
 /// ```
-#[resource(args = WebAppSourceControlSlotArgs, response = GetWebAppSourceControlSlotResult, kind = "Microsoft.Web/sites/sourcecontrols", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{slot}/{name}")]
+#[resource(args = WebAppSourceControlSlotArgs, response = GetWebAppSourceControlSlotResult, kind = "Microsoft.Web/sites/slots/sourcecontrols", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/web")]
 pub struct WebAppSourceControlSlot {
     id: Option<String>,
     kind: Option<String>,
@@ -1902,8 +1889,8 @@ pub struct WebAppSourceControlSlot {
 #[args]
 pub struct WebAppSourceControlSlotArgs {
     #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
     #[required] #[address] slot: String,
-    #[address] #[fixed = "web"] name: String,
     kind: String,
     #[properties] branch: String,
     #[properties] deployment_rollback_enabled: bool,
@@ -1914,32 +1901,32 @@ pub struct WebAppSourceControlSlotArgs {
     #[properties] repo_url: String,
 }
 
-#[lookup(kind = "Microsoft.Web/sites/sourcecontrols", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{slot}/{name}")]
+#[lookup(kind = "Microsoft.Web/sites/slots/sourcecontrols", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/web")]
 pub fn get_web_app_source_control_slot(args: GetWebAppSourceControlSlotArgs) -> GetWebAppSourceControlSlotResult;
 
 #[args]
 pub struct GetWebAppSourceControlSlotArgs {
     #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
     #[required] #[address] slot: String,
-    #[address] #[fixed = "web"] name: String,
 }
 
 /// A `Microsoft.Web/sites/networkConfig`, at API version `2025-03-01`.
 ///
-/// - Required: `resource_group_name`, `site_name`.
-/// - Replaced by a change to: `resource_group_name`, `site_name`, `name`.
+/// - Required: `resource_group_name`, `name`.
+/// - Replaced by a change to: `resource_group_name`, `name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/networkconfig>
 ///
 /// ```no_run
 /// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
 /// WebAppSwiftVirtualNetworkConnection::new(&ctx, "example", WebAppSwiftVirtualNetworkConnectionArgs::new()
 ///     .resource_group_name("...")
-///     .site_name("..."));
+///     .name("..."));
 /// # }
 /// ```
 #[resource(args = WebAppSwiftVirtualNetworkConnectionArgs, response = GetWebAppSwiftVirtualNetworkConnectionResult, kind = "Microsoft.Web/sites/networkConfig", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{site_name}/{name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/virtualNetwork")]
 pub struct WebAppSwiftVirtualNetworkConnection {
     id: Option<String>,
     kind: Option<String>,
@@ -1953,39 +1940,38 @@ pub struct WebAppSwiftVirtualNetworkConnection {
 #[args]
 pub struct WebAppSwiftVirtualNetworkConnectionArgs {
     #[required] #[address] resource_group_name: String,
-    #[required] #[address] site_name: String,
-    #[address] #[fixed = "virtualNetwork"] name: String,
+    #[required] #[address] name: String,
     kind: String,
     #[properties] subnet_resource_id: String,
     #[properties] swift_supported: bool,
 }
 
 #[lookup(kind = "Microsoft.Web/sites/networkConfig", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{site_name}/{name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/virtualNetwork")]
 pub fn get_web_app_swift_virtual_network_connection(args: GetWebAppSwiftVirtualNetworkConnectionArgs) -> GetWebAppSwiftVirtualNetworkConnectionResult;
 
 #[args]
 pub struct GetWebAppSwiftVirtualNetworkConnectionArgs {
     #[required] #[address] resource_group_name: String,
-    #[required] #[address] site_name: String,
-    #[address] #[fixed = "virtualNetwork"] name: String,
+    #[required] #[address] name: String,
 }
 
-/// A `Microsoft.Web/sites/networkConfig`, at API version `2025-03-01`.
+/// A `Microsoft.Web/sites/slots/networkConfig`, at API version `2025-03-01`.
 ///
-/// - Required: `resource_group_name`, `slot`.
-/// - Replaced by a change to: `resource_group_name`, `slot`, `name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/networkconfig>
+/// - Required: `resource_group_name`, `name`, `slot`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/networkconfig>
 ///
 /// ```no_run
 /// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
 /// WebAppSwiftVirtualNetworkConnectionSlot::new(&ctx, "example", WebAppSwiftVirtualNetworkConnectionSlotArgs::new()
 ///     .resource_group_name("...")
+///     .name("...")
 ///     .slot("..."));
 /// # }
 /// ```
-#[resource(args = WebAppSwiftVirtualNetworkConnectionSlotArgs, response = GetWebAppSwiftVirtualNetworkConnectionSlotResult, kind = "Microsoft.Web/sites/networkConfig", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{slot}/{name}")]
+#[resource(args = WebAppSwiftVirtualNetworkConnectionSlotArgs, response = GetWebAppSwiftVirtualNetworkConnectionSlotResult, kind = "Microsoft.Web/sites/slots/networkConfig", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/virtualNetwork")]
 pub struct WebAppSwiftVirtualNetworkConnectionSlot {
     id: Option<String>,
     kind: Option<String>,
@@ -1999,22 +1985,75 @@ pub struct WebAppSwiftVirtualNetworkConnectionSlot {
 #[args]
 pub struct WebAppSwiftVirtualNetworkConnectionSlotArgs {
     #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
     #[required] #[address] slot: String,
-    #[address] #[fixed = "virtualNetwork"] name: String,
     kind: String,
     #[properties] subnet_resource_id: String,
     #[properties] swift_supported: bool,
 }
 
-#[lookup(kind = "Microsoft.Web/sites/networkConfig", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{slot}/{name}")]
+#[lookup(kind = "Microsoft.Web/sites/slots/networkConfig", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/virtualNetwork")]
 pub fn get_web_app_swift_virtual_network_connection_slot(args: GetWebAppSwiftVirtualNetworkConnectionSlotArgs) -> GetWebAppSwiftVirtualNetworkConnectionSlotResult;
 
 #[args]
 pub struct GetWebAppSwiftVirtualNetworkConnectionSlotArgs {
     #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
     #[required] #[address] slot: String,
-    #[address] #[fixed = "virtualNetwork"] name: String,
+}
+
+/// A `Microsoft.Web/sites/virtualNetworkConnections`, at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `vnet_name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/virtualnetworkconnections>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppVnetConnection::new(&ctx, "example", WebAppVnetConnectionArgs::new()
+///     .resource_group_name("...")
+///     .name("..."));
+/// # }
+/// ```
+#[resource(args = WebAppVnetConnectionArgs, response = GetWebAppVnetConnectionResult, kind = "Microsoft.Web/sites/virtualNetworkConnections", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{vnet_name}")]
+pub struct WebAppVnetConnection {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] cert_blob: Option<String>,
+    #[properties] cert_thumbprint: Option<String>,
+    #[properties] dns_servers: Option<String>,
+    #[properties] is_swift: Option<bool>,
+    #[properties] resync_required: Option<bool>,
+    #[properties] routes: Vec<VnetRouteResponse>,
+    #[properties] vnet_resource_id: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppVnetConnectionArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[address] vnet_name: String,
+    kind: String,
+    #[properties] cert_blob: String,
+    #[properties] dns_servers: String,
+    #[properties] is_swift: bool,
+    #[properties] vnet_resource_id: String,
+}
+
+#[lookup(kind = "Microsoft.Web/sites/virtualNetworkConnections", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{vnet_name}")]
+pub fn get_web_app_vnet_connection(args: GetWebAppVnetConnectionArgs) -> GetWebAppVnetConnectionResult;
+
+#[args]
+pub struct GetWebAppVnetConnectionArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] vnet_name: String,
 }
 
 /// A `Microsoft.Web/serverfarms/virtualNetworkConnections/routes`, at API version `2025-03-01`.
@@ -2470,6 +2509,67 @@ pub struct GetWebAppHostNameBindingSlotArgs {
     #[required] #[address] name: String,
     #[required] #[address] slot: String,
     #[required] #[address] host_name: String,
+}
+
+/// A `Microsoft.Web/sites/hybridConnectionNamespaces/relays`, at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`, `namespace_name`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `namespace_name`, `relay_name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/hybridconnectionnamespaces/relays>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppHybridConnection::new(&ctx, "example", WebAppHybridConnectionArgs::new()
+///     .resource_group_name("...")
+///     .name("...")
+///     .namespace_name("..."));
+/// # }
+/// ```
+#[resource(args = WebAppHybridConnectionArgs, response = GetWebAppHybridConnectionResult, kind = "Microsoft.Web/sites/hybridConnectionNamespaces/relays", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{namespace_name}/{relay_name}")]
+pub struct WebAppHybridConnection {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] hostname: Option<String>,
+    #[properties] port: Option<i64>,
+    #[properties] relay_arm_uri: Option<String>,
+    #[properties] relay_name: Option<String>,
+    #[properties] send_key_name: Option<String>,
+    #[properties] send_key_value: Option<String>,
+    #[properties] service_bus_namespace: Option<String>,
+    #[properties] service_bus_suffix: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppHybridConnectionArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] namespace_name: String,
+    #[address] relay_name: String,
+    kind: String,
+    #[properties] hostname: String,
+    #[properties] port: i64,
+    #[properties] relay_arm_uri: String,
+    #[properties] #[wire = "relayName"] properties_relay_name: String,
+    #[properties] send_key_name: String,
+    #[properties] send_key_value: String,
+    #[properties] service_bus_namespace: String,
+    #[properties] service_bus_suffix: String,
+}
+
+#[lookup(kind = "Microsoft.Web/sites/hybridConnectionNamespaces/relays", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{namespace_name}/{relay_name}")]
+pub fn get_web_app_hybrid_connection(args: GetWebAppHybridConnectionArgs) -> GetWebAppHybridConnectionResult;
+
+#[args]
+pub struct GetWebAppHybridConnectionArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] namespace_name: String,
+    #[required] #[address] relay_name: String,
 }
 
 /// A `Microsoft.Web/sites/slots/premieraddons`, at API version `2025-03-01`.
@@ -2947,6 +3047,1226 @@ pub struct GetWebAppHybridConnectionSlotArgs {
     #[required] #[address] relay_name: String,
 }
 
+/// A `Microsoft.Web/hostingEnvironments/configurations` (`customdnssuffix`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`.
+/// - Replaced by a change to: `resource_group_name`, `name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/hostingenvironments/configurations>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// AppServiceEnvironmentAseCustomDnsSuffixConfiguration::new(&ctx, "example", AppServiceEnvironmentAseCustomDnsSuffixConfigurationArgs::new()
+///     .resource_group_name("...")
+///     .name("..."));
+/// # }
+/// ```
+#[resource(args = AppServiceEnvironmentAseCustomDnsSuffixConfigurationArgs, response = GetAppServiceEnvironmentAseCustomDnsSuffixConfigurationResult, kind = "Microsoft.Web/hostingEnvironments/configurations", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/customdnssuffix")]
+pub struct AppServiceEnvironmentAseCustomDnsSuffixConfiguration {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] certificate_url: Option<String>,
+    #[properties] dns_suffix: Option<String>,
+    #[properties] key_vault_reference_identity: Option<String>,
+    #[properties] provisioning_details: Option<String>,
+    #[properties] provisioning_state: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct AppServiceEnvironmentAseCustomDnsSuffixConfigurationArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    kind: String,
+    #[properties] certificate_url: String,
+    #[properties] dns_suffix: String,
+    #[properties] key_vault_reference_identity: String,
+}
+
+#[lookup(kind = "Microsoft.Web/hostingEnvironments/configurations", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/customdnssuffix")]
+pub fn get_app_service_environment_ase_custom_dns_suffix_configuration(args: GetAppServiceEnvironmentAseCustomDnsSuffixConfigurationArgs) -> GetAppServiceEnvironmentAseCustomDnsSuffixConfigurationResult;
+
+#[args]
+pub struct GetAppServiceEnvironmentAseCustomDnsSuffixConfigurationArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+}
+
+/// A `Microsoft.Web/sites/config` (`appsettings`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`.
+/// - Replaced by a change to: `resource_group_name`, `name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppApplicationSettings::new(&ctx, "example", WebAppApplicationSettingsArgs::new()
+///     .resource_group_name("...")
+///     .name("..."));
+/// # }
+/// ```
+#[resource(args = WebAppApplicationSettingsArgs, response = GetWebAppApplicationSettingsState, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/appsettings")]
+pub struct WebAppApplicationSettings {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    properties: BTreeMap<String, String>,
+    r#type: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppApplicationSettingsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    kind: String,
+    properties: BTreeMap<String, String>,
+}
+
+/// A `Microsoft.Web/sites/slots/config` (`appsettings`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`, `slot`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppApplicationSettingsSlot::new(&ctx, "example", WebAppApplicationSettingsSlotArgs::new()
+///     .resource_group_name("...")
+///     .name("...")
+///     .slot("..."));
+/// # }
+/// ```
+#[resource(args = WebAppApplicationSettingsSlotArgs, response = GetWebAppApplicationSettingsSlotState, kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/appsettings")]
+pub struct WebAppApplicationSettingsSlot {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    properties: BTreeMap<String, String>,
+    r#type: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppApplicationSettingsSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+    kind: String,
+    properties: BTreeMap<String, String>,
+}
+
+/// A `Microsoft.Web/sites/config` (`authsettings`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`.
+/// - Replaced by a change to: `resource_group_name`, `name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppAuthSettings::new(&ctx, "example", WebAppAuthSettingsArgs::new()
+///     .resource_group_name("...")
+///     .name("..."));
+/// # }
+/// ```
+#[resource(args = WebAppAuthSettingsArgs, response = GetWebAppAuthSettingsState, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/authsettings")]
+pub struct WebAppAuthSettings {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] aad_claims_authorization: Option<String>,
+    #[properties] additional_login_params: Vec<String>,
+    #[properties] allowed_audiences: Vec<String>,
+    #[properties] allowed_external_redirect_urls: Vec<String>,
+    #[properties] auth_file_path: Option<String>,
+    #[properties] client_id: Option<String>,
+    #[properties] client_secret: Option<String>,
+    #[properties] client_secret_certificate_thumbprint: Option<String>,
+    #[properties] client_secret_setting_name: Option<String>,
+    #[properties] config_version: Option<String>,
+    #[properties] default_provider: Option<String>,
+    #[properties] enabled: Option<bool>,
+    #[properties] facebook_app_id: Option<String>,
+    #[properties] facebook_app_secret: Option<String>,
+    #[properties] facebook_app_secret_setting_name: Option<String>,
+    #[properties] facebook_o_auth_scopes: Vec<String>,
+    #[properties] git_hub_client_id: Option<String>,
+    #[properties] git_hub_client_secret: Option<String>,
+    #[properties] git_hub_client_secret_setting_name: Option<String>,
+    #[properties] git_hub_o_auth_scopes: Vec<String>,
+    #[properties] google_client_id: Option<String>,
+    #[properties] google_client_secret: Option<String>,
+    #[properties] google_client_secret_setting_name: Option<String>,
+    #[properties] google_o_auth_scopes: Vec<String>,
+    #[properties] is_auth_from_file: Option<String>,
+    #[properties] issuer: Option<String>,
+    #[properties] microsoft_account_client_id: Option<String>,
+    #[properties] microsoft_account_client_secret: Option<String>,
+    #[properties] microsoft_account_client_secret_setting_name: Option<String>,
+    #[properties] microsoft_account_o_auth_scopes: Vec<String>,
+    #[properties] runtime_version: Option<String>,
+    #[properties] token_refresh_extension_hours: Option<f64>,
+    #[properties] token_store_enabled: Option<bool>,
+    #[properties] twitter_consumer_key: Option<String>,
+    #[properties] twitter_consumer_secret: Option<String>,
+    #[properties] twitter_consumer_secret_setting_name: Option<String>,
+    #[properties] unauthenticated_client_action: Option<String>,
+    #[properties] validate_issuer: Option<bool>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppAuthSettingsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    kind: String,
+    #[properties] aad_claims_authorization: String,
+    #[properties] additional_login_params: Vec<String>,
+    #[properties] allowed_audiences: Vec<String>,
+    #[properties] allowed_external_redirect_urls: Vec<String>,
+    #[properties] auth_file_path: String,
+    #[properties] client_id: String,
+    #[properties] client_secret: String,
+    #[properties] client_secret_certificate_thumbprint: String,
+    #[properties] client_secret_setting_name: String,
+    #[properties] config_version: String,
+    #[properties] default_provider: BuiltInAuthenticationProvider,
+    #[properties] enabled: bool,
+    #[properties] facebook_app_id: String,
+    #[properties] facebook_app_secret: String,
+    #[properties] facebook_app_secret_setting_name: String,
+    #[properties] facebook_o_auth_scopes: Vec<String>,
+    #[properties] git_hub_client_id: String,
+    #[properties] git_hub_client_secret: String,
+    #[properties] git_hub_client_secret_setting_name: String,
+    #[properties] git_hub_o_auth_scopes: Vec<String>,
+    #[properties] google_client_id: String,
+    #[properties] google_client_secret: String,
+    #[properties] google_client_secret_setting_name: String,
+    #[properties] google_o_auth_scopes: Vec<String>,
+    #[properties] is_auth_from_file: String,
+    #[properties] issuer: String,
+    #[properties] microsoft_account_client_id: String,
+    #[properties] microsoft_account_client_secret: String,
+    #[properties] microsoft_account_client_secret_setting_name: String,
+    #[properties] microsoft_account_o_auth_scopes: Vec<String>,
+    #[properties] runtime_version: String,
+    #[properties] token_refresh_extension_hours: f64,
+    #[properties] token_store_enabled: bool,
+    #[properties] twitter_consumer_key: String,
+    #[properties] twitter_consumer_secret: String,
+    #[properties] twitter_consumer_secret_setting_name: String,
+    #[properties] unauthenticated_client_action: UnauthenticatedClientAction,
+    #[properties] validate_issuer: bool,
+}
+
+/// A `Microsoft.Web/sites/slots/config` (`authsettings`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`, `slot`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppAuthSettingsSlot::new(&ctx, "example", WebAppAuthSettingsSlotArgs::new()
+///     .resource_group_name("...")
+///     .name("...")
+///     .slot("..."));
+/// # }
+/// ```
+#[resource(args = WebAppAuthSettingsSlotArgs, response = GetWebAppAuthSettingsSlotState, kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/authsettings")]
+pub struct WebAppAuthSettingsSlot {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] aad_claims_authorization: Option<String>,
+    #[properties] additional_login_params: Vec<String>,
+    #[properties] allowed_audiences: Vec<String>,
+    #[properties] allowed_external_redirect_urls: Vec<String>,
+    #[properties] auth_file_path: Option<String>,
+    #[properties] client_id: Option<String>,
+    #[properties] client_secret: Option<String>,
+    #[properties] client_secret_certificate_thumbprint: Option<String>,
+    #[properties] client_secret_setting_name: Option<String>,
+    #[properties] config_version: Option<String>,
+    #[properties] default_provider: Option<String>,
+    #[properties] enabled: Option<bool>,
+    #[properties] facebook_app_id: Option<String>,
+    #[properties] facebook_app_secret: Option<String>,
+    #[properties] facebook_app_secret_setting_name: Option<String>,
+    #[properties] facebook_o_auth_scopes: Vec<String>,
+    #[properties] git_hub_client_id: Option<String>,
+    #[properties] git_hub_client_secret: Option<String>,
+    #[properties] git_hub_client_secret_setting_name: Option<String>,
+    #[properties] git_hub_o_auth_scopes: Vec<String>,
+    #[properties] google_client_id: Option<String>,
+    #[properties] google_client_secret: Option<String>,
+    #[properties] google_client_secret_setting_name: Option<String>,
+    #[properties] google_o_auth_scopes: Vec<String>,
+    #[properties] is_auth_from_file: Option<String>,
+    #[properties] issuer: Option<String>,
+    #[properties] microsoft_account_client_id: Option<String>,
+    #[properties] microsoft_account_client_secret: Option<String>,
+    #[properties] microsoft_account_client_secret_setting_name: Option<String>,
+    #[properties] microsoft_account_o_auth_scopes: Vec<String>,
+    #[properties] runtime_version: Option<String>,
+    #[properties] token_refresh_extension_hours: Option<f64>,
+    #[properties] token_store_enabled: Option<bool>,
+    #[properties] twitter_consumer_key: Option<String>,
+    #[properties] twitter_consumer_secret: Option<String>,
+    #[properties] twitter_consumer_secret_setting_name: Option<String>,
+    #[properties] unauthenticated_client_action: Option<String>,
+    #[properties] validate_issuer: Option<bool>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppAuthSettingsSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+    kind: String,
+    #[properties] aad_claims_authorization: String,
+    #[properties] additional_login_params: Vec<String>,
+    #[properties] allowed_audiences: Vec<String>,
+    #[properties] allowed_external_redirect_urls: Vec<String>,
+    #[properties] auth_file_path: String,
+    #[properties] client_id: String,
+    #[properties] client_secret: String,
+    #[properties] client_secret_certificate_thumbprint: String,
+    #[properties] client_secret_setting_name: String,
+    #[properties] config_version: String,
+    #[properties] default_provider: BuiltInAuthenticationProvider,
+    #[properties] enabled: bool,
+    #[properties] facebook_app_id: String,
+    #[properties] facebook_app_secret: String,
+    #[properties] facebook_app_secret_setting_name: String,
+    #[properties] facebook_o_auth_scopes: Vec<String>,
+    #[properties] git_hub_client_id: String,
+    #[properties] git_hub_client_secret: String,
+    #[properties] git_hub_client_secret_setting_name: String,
+    #[properties] git_hub_o_auth_scopes: Vec<String>,
+    #[properties] google_client_id: String,
+    #[properties] google_client_secret: String,
+    #[properties] google_client_secret_setting_name: String,
+    #[properties] google_o_auth_scopes: Vec<String>,
+    #[properties] is_auth_from_file: String,
+    #[properties] issuer: String,
+    #[properties] microsoft_account_client_id: String,
+    #[properties] microsoft_account_client_secret: String,
+    #[properties] microsoft_account_client_secret_setting_name: String,
+    #[properties] microsoft_account_o_auth_scopes: Vec<String>,
+    #[properties] runtime_version: String,
+    #[properties] token_refresh_extension_hours: f64,
+    #[properties] token_store_enabled: bool,
+    #[properties] twitter_consumer_key: String,
+    #[properties] twitter_consumer_secret: String,
+    #[properties] twitter_consumer_secret_setting_name: String,
+    #[properties] unauthenticated_client_action: UnauthenticatedClientAction,
+    #[properties] validate_issuer: bool,
+}
+
+/// A `Microsoft.Web/sites/config` (`authsettingsV2`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`.
+/// - Replaced by a change to: `resource_group_name`, `name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppAuthSettingsV2::new(&ctx, "example", WebAppAuthSettingsV2Args::new()
+///     .resource_group_name("...")
+///     .name("..."));
+/// # }
+/// ```
+#[resource(args = WebAppAuthSettingsV2Args, response = GetWebAppAuthSettingsV2State, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/authsettingsV2")]
+pub struct WebAppAuthSettingsV2 {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] global_validation: Option<GlobalValidationResponse>,
+    #[properties] http_settings: Option<HttpSettingsResponse>,
+    #[properties] identity_providers: Option<IdentityProvidersResponse>,
+    #[properties] login: Option<LoginResponse>,
+    #[properties] platform: Option<AuthPlatformResponse>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppAuthSettingsV2Args {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    kind: String,
+    #[properties] global_validation: GlobalValidationArgs,
+    #[properties] http_settings: HttpSettingsArgs,
+    #[properties] identity_providers: IdentityProvidersArgs,
+    #[properties] login: LoginArgs,
+    #[properties] platform: AuthPlatformArgs,
+}
+
+/// A `Microsoft.Web/sites/slots/config` (`authsettingsV2`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`, `slot`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppAuthSettingsV2Slot::new(&ctx, "example", WebAppAuthSettingsV2SlotArgs::new()
+///     .resource_group_name("...")
+///     .name("...")
+///     .slot("..."));
+/// # }
+/// ```
+#[resource(args = WebAppAuthSettingsV2SlotArgs, response = GetWebAppAuthSettingsV2SlotState, kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/authsettingsV2")]
+pub struct WebAppAuthSettingsV2Slot {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] global_validation: Option<GlobalValidationResponse>,
+    #[properties] http_settings: Option<HttpSettingsResponse>,
+    #[properties] identity_providers: Option<IdentityProvidersResponse>,
+    #[properties] login: Option<LoginResponse>,
+    #[properties] platform: Option<AuthPlatformResponse>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppAuthSettingsV2SlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+    kind: String,
+    #[properties] global_validation: GlobalValidationArgs,
+    #[properties] http_settings: HttpSettingsArgs,
+    #[properties] identity_providers: IdentityProvidersArgs,
+    #[properties] login: LoginArgs,
+    #[properties] platform: AuthPlatformArgs,
+}
+
+/// A `Microsoft.Web/sites/config` (`authsettingsV2`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`.
+/// - Replaced by a change to: `resource_group_name`, `name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppAuthSettingsV2WithoutSecrets::new(&ctx, "example", WebAppAuthSettingsV2WithoutSecretsArgs::new()
+///     .resource_group_name("...")
+///     .name("..."));
+/// # }
+/// ```
+#[resource(args = WebAppAuthSettingsV2WithoutSecretsArgs, response = GetWebAppAuthSettingsV2WithoutSecretsResult, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/authsettingsV2")]
+pub struct WebAppAuthSettingsV2WithoutSecrets {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] global_validation: Option<GlobalValidationResponse>,
+    #[properties] http_settings: Option<HttpSettingsResponse>,
+    #[properties] identity_providers: Option<IdentityProvidersResponse>,
+    #[properties] login: Option<LoginResponse>,
+    #[properties] platform: Option<AuthPlatformResponse>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppAuthSettingsV2WithoutSecretsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    kind: String,
+    #[properties] global_validation: GlobalValidationArgs,
+    #[properties] http_settings: HttpSettingsArgs,
+    #[properties] identity_providers: IdentityProvidersArgs,
+    #[properties] login: LoginArgs,
+    #[properties] platform: AuthPlatformArgs,
+}
+
+#[lookup(kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/authsettingsV2")]
+pub fn get_web_app_auth_settings_v2_without_secrets(args: GetWebAppAuthSettingsV2WithoutSecretsArgs) -> GetWebAppAuthSettingsV2WithoutSecretsResult;
+
+#[args]
+pub struct GetWebAppAuthSettingsV2WithoutSecretsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+}
+
+/// A `Microsoft.Web/sites/slots/config` (`authsettingsV2`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`, `slot`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppAuthSettingsV2WithoutSecretsSlot::new(&ctx, "example", WebAppAuthSettingsV2WithoutSecretsSlotArgs::new()
+///     .resource_group_name("...")
+///     .name("...")
+///     .slot("..."));
+/// # }
+/// ```
+#[resource(args = WebAppAuthSettingsV2WithoutSecretsSlotArgs, response = GetWebAppAuthSettingsV2WithoutSecretsSlotResult, kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/authsettingsV2")]
+pub struct WebAppAuthSettingsV2WithoutSecretsSlot {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] global_validation: Option<GlobalValidationResponse>,
+    #[properties] http_settings: Option<HttpSettingsResponse>,
+    #[properties] identity_providers: Option<IdentityProvidersResponse>,
+    #[properties] login: Option<LoginResponse>,
+    #[properties] platform: Option<AuthPlatformResponse>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppAuthSettingsV2WithoutSecretsSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+    kind: String,
+    #[properties] global_validation: GlobalValidationArgs,
+    #[properties] http_settings: HttpSettingsArgs,
+    #[properties] identity_providers: IdentityProvidersArgs,
+    #[properties] login: LoginArgs,
+    #[properties] platform: AuthPlatformArgs,
+}
+
+#[lookup(kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/authsettingsV2")]
+pub fn get_web_app_auth_settings_v2_without_secrets_slot(args: GetWebAppAuthSettingsV2WithoutSecretsSlotArgs) -> GetWebAppAuthSettingsV2WithoutSecretsSlotResult;
+
+#[args]
+pub struct GetWebAppAuthSettingsV2WithoutSecretsSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+}
+
+/// A `Microsoft.Web/sites/config` (`azurestorageaccounts`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`.
+/// - Replaced by a change to: `resource_group_name`, `name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppAzureStorageAccounts::new(&ctx, "example", WebAppAzureStorageAccountsArgs::new()
+///     .resource_group_name("...")
+///     .name("..."));
+/// # }
+/// ```
+#[resource(args = WebAppAzureStorageAccountsArgs, response = GetWebAppAzureStorageAccountsState, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/azurestorageaccounts")]
+pub struct WebAppAzureStorageAccounts {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    properties: BTreeMap<String, AzureStorageInfoValueResponse>,
+    r#type: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppAzureStorageAccountsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    kind: String,
+    properties: BTreeMap<String, AzureStorageInfoValueArgs>,
+}
+
+/// A `Microsoft.Web/sites/slots/config` (`azurestorageaccounts`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`, `slot`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppAzureStorageAccountsSlot::new(&ctx, "example", WebAppAzureStorageAccountsSlotArgs::new()
+///     .resource_group_name("...")
+///     .name("...")
+///     .slot("..."));
+/// # }
+/// ```
+#[resource(args = WebAppAzureStorageAccountsSlotArgs, response = GetWebAppAzureStorageAccountsSlotState, kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/azurestorageaccounts")]
+pub struct WebAppAzureStorageAccountsSlot {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    properties: BTreeMap<String, AzureStorageInfoValueResponse>,
+    r#type: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppAzureStorageAccountsSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+    kind: String,
+    properties: BTreeMap<String, AzureStorageInfoValueArgs>,
+}
+
+/// A `Microsoft.Web/sites/config` (`backup`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`, `storage_account_url`.
+/// - Replaced by a change to: `resource_group_name`, `name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppBackupConfiguration::new(&ctx, "example", WebAppBackupConfigurationArgs::new()
+///     .resource_group_name("...")
+///     .name("...")
+///     .storage_account_url("..."));
+/// # }
+/// ```
+#[resource(args = WebAppBackupConfigurationArgs, response = GetWebAppBackupConfigurationState, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/backup")]
+pub struct WebAppBackupConfiguration {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] backup_name: Option<String>,
+    #[properties] backup_schedule: Option<BackupScheduleResponse>,
+    #[properties] databases: Vec<DatabaseBackupSettingResponse>,
+    #[properties] enabled: Option<bool>,
+    #[properties] storage_account_url: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppBackupConfigurationArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    kind: String,
+    #[properties] backup_name: String,
+    #[properties] backup_schedule: BackupScheduleArgs,
+    #[properties] databases: Vec<DatabaseBackupSettingArgs>,
+    #[properties] enabled: bool,
+    #[required] #[properties] storage_account_url: String,
+}
+
+/// A `Microsoft.Web/sites/slots/config` (`backup`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`, `slot`, `storage_account_url`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppBackupConfigurationSlot::new(&ctx, "example", WebAppBackupConfigurationSlotArgs::new()
+///     .resource_group_name("...")
+///     .name("...")
+///     .slot("...")
+///     .storage_account_url("..."));
+/// # }
+/// ```
+#[resource(args = WebAppBackupConfigurationSlotArgs, response = GetWebAppBackupConfigurationSlotState, kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/backup")]
+pub struct WebAppBackupConfigurationSlot {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] backup_name: Option<String>,
+    #[properties] backup_schedule: Option<BackupScheduleResponse>,
+    #[properties] databases: Vec<DatabaseBackupSettingResponse>,
+    #[properties] enabled: Option<bool>,
+    #[properties] storage_account_url: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppBackupConfigurationSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+    kind: String,
+    #[properties] backup_name: String,
+    #[properties] backup_schedule: BackupScheduleArgs,
+    #[properties] databases: Vec<DatabaseBackupSettingArgs>,
+    #[properties] enabled: bool,
+    #[required] #[properties] storage_account_url: String,
+}
+
+/// A `Microsoft.Web/sites/config` (`connectionstrings`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`.
+/// - Replaced by a change to: `resource_group_name`, `name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppConnectionStrings::new(&ctx, "example", WebAppConnectionStringsArgs::new()
+///     .resource_group_name("...")
+///     .name("..."));
+/// # }
+/// ```
+#[resource(args = WebAppConnectionStringsArgs, response = GetWebAppConnectionStringsState, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/connectionstrings")]
+pub struct WebAppConnectionStrings {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    properties: BTreeMap<String, ConnStringValueTypePairResponse>,
+    r#type: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppConnectionStringsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    kind: String,
+    properties: BTreeMap<String, ConnStringValueTypePairArgs>,
+}
+
+/// A `Microsoft.Web/sites/slots/config` (`connectionstrings`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`, `slot`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppConnectionStringsSlot::new(&ctx, "example", WebAppConnectionStringsSlotArgs::new()
+///     .resource_group_name("...")
+///     .name("...")
+///     .slot("..."));
+/// # }
+/// ```
+#[resource(args = WebAppConnectionStringsSlotArgs, response = GetWebAppConnectionStringsSlotState, kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/connectionstrings")]
+pub struct WebAppConnectionStringsSlot {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    properties: BTreeMap<String, ConnStringValueTypePairResponse>,
+    r#type: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppConnectionStringsSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+    kind: String,
+    properties: BTreeMap<String, ConnStringValueTypePairArgs>,
+}
+
+/// A `Microsoft.Web/sites/config` (`logs`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`.
+/// - Replaced by a change to: `resource_group_name`, `name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppDiagnosticLogsConfiguration::new(&ctx, "example", WebAppDiagnosticLogsConfigurationArgs::new()
+///     .resource_group_name("...")
+///     .name("..."));
+/// # }
+/// ```
+#[resource(args = WebAppDiagnosticLogsConfigurationArgs, response = GetWebAppDiagnosticLogsConfigurationResult, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/logs")]
+pub struct WebAppDiagnosticLogsConfiguration {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] application_logs: Option<ApplicationLogsConfigResponse>,
+    #[properties] detailed_error_messages: Option<EnabledConfigResponse>,
+    #[properties] failed_requests_tracing: Option<EnabledConfigResponse>,
+    #[properties] http_logs: Option<HttpLogsConfigResponse>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppDiagnosticLogsConfigurationArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    kind: String,
+    #[properties] application_logs: ApplicationLogsConfigArgs,
+    #[properties] detailed_error_messages: EnabledConfigArgs,
+    #[properties] failed_requests_tracing: EnabledConfigArgs,
+    #[properties] http_logs: HttpLogsConfigArgs,
+}
+
+#[lookup(kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/logs")]
+pub fn get_web_app_diagnostic_logs_configuration(args: GetWebAppDiagnosticLogsConfigurationArgs) -> GetWebAppDiagnosticLogsConfigurationResult;
+
+#[args]
+pub struct GetWebAppDiagnosticLogsConfigurationArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+}
+
+/// A `Microsoft.Web/sites/slots/config` (`logs`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`, `slot`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppDiagnosticLogsConfigurationSlot::new(&ctx, "example", WebAppDiagnosticLogsConfigurationSlotArgs::new()
+///     .resource_group_name("...")
+///     .name("...")
+///     .slot("..."));
+/// # }
+/// ```
+#[resource(args = WebAppDiagnosticLogsConfigurationSlotArgs, response = GetWebAppDiagnosticLogsConfigurationSlotResult, kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/logs")]
+pub struct WebAppDiagnosticLogsConfigurationSlot {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] application_logs: Option<ApplicationLogsConfigResponse>,
+    #[properties] detailed_error_messages: Option<EnabledConfigResponse>,
+    #[properties] failed_requests_tracing: Option<EnabledConfigResponse>,
+    #[properties] http_logs: Option<HttpLogsConfigResponse>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppDiagnosticLogsConfigurationSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+    kind: String,
+    #[properties] application_logs: ApplicationLogsConfigArgs,
+    #[properties] detailed_error_messages: EnabledConfigArgs,
+    #[properties] failed_requests_tracing: EnabledConfigArgs,
+    #[properties] http_logs: HttpLogsConfigArgs,
+}
+
+#[lookup(kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/logs")]
+pub fn get_web_app_diagnostic_logs_configuration_slot(args: GetWebAppDiagnosticLogsConfigurationSlotArgs) -> GetWebAppDiagnosticLogsConfigurationSlotResult;
+
+#[args]
+pub struct GetWebAppDiagnosticLogsConfigurationSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+}
+
+/// A `Microsoft.Web/sites/functions`, at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `function_name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/functions>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppFunction::new(&ctx, "example", WebAppFunctionArgs::new()
+///     .resource_group_name("...")
+///     .name("..."));
+/// # }
+/// ```
+#[resource(args = WebAppFunctionArgs, response = GetWebAppFunctionResult, kind = "Microsoft.Web/sites/functions", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{function_name}")]
+pub struct WebAppFunction {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] config: Option<json::Value>,
+    #[properties] #[wire = "config_href"] config_href: Option<String>,
+    #[properties] files: BTreeMap<String, String>,
+    #[properties] #[wire = "function_app_id"] function_app_id: Option<String>,
+    #[properties] href: Option<String>,
+    #[properties] #[wire = "invoke_url_template"] invoke_url_template: Option<String>,
+    #[properties] is_disabled: Option<bool>,
+    #[properties] language: Option<String>,
+    #[properties] #[wire = "script_href"] script_href: Option<String>,
+    #[properties] #[wire = "script_root_path_href"] script_root_path_href: Option<String>,
+    #[properties] #[wire = "secrets_file_href"] secrets_file_href: Option<String>,
+    #[properties] #[wire = "test_data"] test_data: Option<String>,
+    #[properties] #[wire = "test_data_href"] test_data_href: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppFunctionArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[address] function_name: String,
+    kind: String,
+    #[properties] config: json::Value,
+    #[properties] #[wire = "config_href"] config_href: String,
+    #[properties] files: BTreeMap<String, String>,
+    #[properties] #[wire = "function_app_id"] function_app_id: String,
+    #[properties] href: String,
+    #[properties] #[wire = "invoke_url_template"] invoke_url_template: String,
+    #[properties] is_disabled: bool,
+    #[properties] language: String,
+    #[properties] #[wire = "script_href"] script_href: String,
+    #[properties] #[wire = "script_root_path_href"] script_root_path_href: String,
+    #[properties] #[wire = "secrets_file_href"] secrets_file_href: String,
+    #[properties] #[wire = "test_data"] test_data: String,
+    #[properties] #[wire = "test_data_href"] test_data_href: String,
+}
+
+#[lookup(kind = "Microsoft.Web/sites/functions", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{function_name}")]
+pub fn get_web_app_function(args: GetWebAppFunctionArgs) -> GetWebAppFunctionResult;
+
+#[args]
+pub struct GetWebAppFunctionArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] function_name: String,
+}
+
+/// A `Microsoft.Web/sites/slots/functions`, at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`, `slot`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `slot`, `function_name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/functions>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppInstanceFunctionSlot::new(&ctx, "example", WebAppInstanceFunctionSlotArgs::new()
+///     .resource_group_name("...")
+///     .name("...")
+///     .slot("..."));
+/// # }
+/// ```
+#[resource(args = WebAppInstanceFunctionSlotArgs, response = GetWebAppInstanceFunctionSlotResult, kind = "Microsoft.Web/sites/slots/functions", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/{function_name}")]
+pub struct WebAppInstanceFunctionSlot {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] config: Option<json::Value>,
+    #[properties] #[wire = "config_href"] config_href: Option<String>,
+    #[properties] files: BTreeMap<String, String>,
+    #[properties] #[wire = "function_app_id"] function_app_id: Option<String>,
+    #[properties] href: Option<String>,
+    #[properties] #[wire = "invoke_url_template"] invoke_url_template: Option<String>,
+    #[properties] is_disabled: Option<bool>,
+    #[properties] language: Option<String>,
+    #[properties] #[wire = "script_href"] script_href: Option<String>,
+    #[properties] #[wire = "script_root_path_href"] script_root_path_href: Option<String>,
+    #[properties] #[wire = "secrets_file_href"] secrets_file_href: Option<String>,
+    #[properties] #[wire = "test_data"] test_data: Option<String>,
+    #[properties] #[wire = "test_data_href"] test_data_href: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppInstanceFunctionSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+    #[address] function_name: String,
+    kind: String,
+    #[properties] config: json::Value,
+    #[properties] #[wire = "config_href"] config_href: String,
+    #[properties] files: BTreeMap<String, String>,
+    #[properties] #[wire = "function_app_id"] function_app_id: String,
+    #[properties] href: String,
+    #[properties] #[wire = "invoke_url_template"] invoke_url_template: String,
+    #[properties] is_disabled: bool,
+    #[properties] language: String,
+    #[properties] #[wire = "script_href"] script_href: String,
+    #[properties] #[wire = "script_root_path_href"] script_root_path_href: String,
+    #[properties] #[wire = "secrets_file_href"] secrets_file_href: String,
+    #[properties] #[wire = "test_data"] test_data: String,
+    #[properties] #[wire = "test_data_href"] test_data_href: String,
+}
+
+#[lookup(kind = "Microsoft.Web/sites/slots/functions", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/{function_name}")]
+pub fn get_web_app_instance_function_slot(args: GetWebAppInstanceFunctionSlotArgs) -> GetWebAppInstanceFunctionSlotResult;
+
+#[args]
+pub struct GetWebAppInstanceFunctionSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+    #[required] #[address] function_name: String,
+}
+
+/// A `Microsoft.Web/sites/config` (`metadata`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`.
+/// - Replaced by a change to: `resource_group_name`, `name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppMetadata::new(&ctx, "example", WebAppMetadataArgs::new()
+///     .resource_group_name("...")
+///     .name("..."));
+/// # }
+/// ```
+#[resource(args = WebAppMetadataArgs, response = GetWebAppMetadataState, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/metadata")]
+pub struct WebAppMetadata {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    properties: BTreeMap<String, String>,
+    r#type: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppMetadataArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    kind: String,
+    properties: BTreeMap<String, String>,
+}
+
+/// A `Microsoft.Web/sites/slots/config` (`metadata`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`, `slot`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppMetadataSlot::new(&ctx, "example", WebAppMetadataSlotArgs::new()
+///     .resource_group_name("...")
+///     .name("...")
+///     .slot("..."));
+/// # }
+/// ```
+#[resource(args = WebAppMetadataSlotArgs, response = GetWebAppMetadataSlotState, kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/metadata")]
+pub struct WebAppMetadataSlot {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    properties: BTreeMap<String, String>,
+    r#type: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppMetadataSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+    kind: String,
+    properties: BTreeMap<String, String>,
+}
+
+/// A `Microsoft.Web/sites/siteextensions`, at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `site_extension_id`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/siteextensions>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppSiteExtension::new(&ctx, "example", WebAppSiteExtensionArgs::new()
+///     .resource_group_name("...")
+///     .name("..."));
+/// # }
+/// ```
+#[resource(args = WebAppSiteExtensionArgs, response = GetWebAppSiteExtensionResult, kind = "Microsoft.Web/sites/siteextensions", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{site_extension_id}")]
+pub struct WebAppSiteExtension {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] authors: Vec<String>,
+    #[properties] comment: Option<String>,
+    #[properties] description: Option<String>,
+    #[properties] #[wire = "download_count"] download_count: Option<f64>,
+    #[properties] #[wire = "extension_id"] extension_id: Option<String>,
+    #[properties] #[wire = "extension_type"] extension_type: Option<String>,
+    #[properties] #[wire = "extension_url"] extension_url: Option<String>,
+    #[properties] #[wire = "feed_url"] feed_url: Option<String>,
+    #[properties] #[wire = "icon_url"] icon_url: Option<String>,
+    #[properties] #[wire = "installed_date_time"] installed_date_time: Option<String>,
+    #[properties] #[wire = "installer_command_line_params"] installer_command_line_params: Option<String>,
+    #[properties] #[wire = "license_url"] license_url: Option<String>,
+    #[properties] #[wire = "local_is_latest_version"] local_is_latest_version: Option<bool>,
+    #[properties] #[wire = "local_path"] local_path: Option<String>,
+    #[properties] #[wire = "project_url"] project_url: Option<String>,
+    #[properties] provisioning_state: Option<String>,
+    #[properties] #[wire = "published_date_time"] published_date_time: Option<String>,
+    #[properties] summary: Option<String>,
+    #[properties] title: Option<String>,
+    #[properties] version: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppSiteExtensionArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[address] site_extension_id: String,
+}
+
+#[lookup(kind = "Microsoft.Web/sites/siteextensions", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{site_extension_id}")]
+pub fn get_web_app_site_extension(args: GetWebAppSiteExtensionArgs) -> GetWebAppSiteExtensionResult;
+
+#[args]
+pub struct GetWebAppSiteExtensionArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] site_extension_id: String,
+}
+
+/// A `Microsoft.Web/sites/config` (`pushsettings`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`, `is_push_enabled`.
+/// - Replaced by a change to: `resource_group_name`, `name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppSitePushSettings::new(&ctx, "example", WebAppSitePushSettingsArgs::new()
+///     .resource_group_name("...")
+///     .name("...")
+///     .is_push_enabled(true));
+/// # }
+/// ```
+#[resource(args = WebAppSitePushSettingsArgs, response = GetWebAppSitePushSettingsState, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/pushsettings")]
+pub struct WebAppSitePushSettings {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] dynamic_tags_json: Option<String>,
+    #[properties] is_push_enabled: Option<bool>,
+    #[properties] tag_whitelist_json: Option<String>,
+    #[properties] tags_requiring_auth: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppSitePushSettingsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    kind: String,
+    #[properties] dynamic_tags_json: String,
+    #[required] #[properties] is_push_enabled: bool,
+    #[properties] tag_whitelist_json: String,
+    #[properties] tags_requiring_auth: String,
+}
+
+/// A `Microsoft.Web/sites/slots/config` (`pushsettings`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`, `slot`, `is_push_enabled`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppSitePushSettingsSlot::new(&ctx, "example", WebAppSitePushSettingsSlotArgs::new()
+///     .resource_group_name("...")
+///     .name("...")
+///     .slot("...")
+///     .is_push_enabled(true));
+/// # }
+/// ```
+#[resource(args = WebAppSitePushSettingsSlotArgs, response = GetWebAppSitePushSettingsSlotState, kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/pushsettings")]
+pub struct WebAppSitePushSettingsSlot {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] dynamic_tags_json: Option<String>,
+    #[properties] is_push_enabled: Option<bool>,
+    #[properties] tag_whitelist_json: Option<String>,
+    #[properties] tags_requiring_auth: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppSitePushSettingsSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+    kind: String,
+    #[properties] dynamic_tags_json: String,
+    #[required] #[properties] is_push_enabled: bool,
+    #[properties] tag_whitelist_json: String,
+    #[properties] tags_requiring_auth: String,
+}
+
+/// A `Microsoft.Web/sites/config` (`slotConfigNames`), at API version `2025-03-01`.
+///
+/// - Required: `resource_group_name`, `name`.
+/// - Replaced by a change to: `resource_group_name`, `name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
+///
+/// ```no_run
+/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
+/// WebAppSlotConfigurationNames::new(&ctx, "example", WebAppSlotConfigurationNamesArgs::new()
+///     .resource_group_name("...")
+///     .name("..."));
+/// # }
+/// ```
+#[resource(args = WebAppSlotConfigurationNamesArgs, response = GetWebAppSlotConfigurationNamesResult, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/slotConfigNames")]
+pub struct WebAppSlotConfigurationNames {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] app_setting_names: Vec<String>,
+    #[properties] azure_storage_config_names: Vec<String>,
+    #[properties] connection_string_names: Vec<String>,
+    azure_api_version: Option<String>,
+}
+
+#[args]
+pub struct WebAppSlotConfigurationNamesArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    kind: String,
+    #[properties] app_setting_names: Vec<String>,
+    #[properties] azure_storage_config_names: Vec<String>,
+    #[properties] connection_string_names: Vec<String>,
+}
+
+#[lookup(kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/slotConfigNames")]
+pub fn get_web_app_slot_configuration_names(args: GetWebAppSlotConfigurationNamesArgs) -> GetWebAppSlotConfigurationNamesResult;
+
+#[args]
+pub struct GetWebAppSlotConfigurationNamesArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+}
+
 /// A `Microsoft.Web/containerApps`, at API version `2023-12-01`.
 ///
 /// - Required: `resource_group_name`.
@@ -3048,54 +4368,6 @@ pub fn get_csr(args: GetCsrArgs) -> GetCsrResult;
 pub struct GetCsrArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] csr_name: String,
-}
-
-/// A `Microsoft.Web/hostingEnvironments/configurations` (`customdnssuffix`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`.
-/// - Replaced by a change to: `resource_group_name`, `name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/hostingenvironments/configurations>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// AppServiceEnvironmentConfigurationCustomdnssuffix::new(&ctx, "example", AppServiceEnvironmentConfigurationCustomdnssuffixArgs::new()
-///     .resource_group_name("...")
-///     .name("..."));
-/// # }
-/// ```
-#[resource(args = AppServiceEnvironmentConfigurationCustomdnssuffixArgs, response = GetAppServiceEnvironmentConfigurationCustomdnssuffixResult, kind = "Microsoft.Web/hostingEnvironments/configurations", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/customdnssuffix")]
-pub struct AppServiceEnvironmentConfigurationCustomdnssuffix {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] certificate_url: Option<String>,
-    #[properties] dns_suffix: Option<String>,
-    #[properties] key_vault_reference_identity: Option<String>,
-    #[properties] provisioning_details: Option<String>,
-    #[properties] provisioning_state: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct AppServiceEnvironmentConfigurationCustomdnssuffixArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    kind: String,
-    #[properties] certificate_url: String,
-    #[properties] dns_suffix: String,
-    #[properties] key_vault_reference_identity: String,
-}
-
-#[lookup(kind = "Microsoft.Web/hostingEnvironments/configurations", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/customdnssuffix")]
-pub fn get_app_service_environment_configuration_customdnssuffix(args: GetAppServiceEnvironmentConfigurationCustomdnssuffixArgs) -> GetAppServiceEnvironmentConfigurationCustomdnssuffixResult;
-
-#[args]
-pub struct GetAppServiceEnvironmentConfigurationCustomdnssuffixArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
 }
 
 /// A `Microsoft.Web/hostingEnvironments/configurations` (`networking`), at API version `2025-03-01`.
@@ -3447,520 +4719,6 @@ pub struct GetWebAppBackupArgs {
     #[address] #[default = "discover"] backup_name: String,
 }
 
-/// A `Microsoft.Web/sites/basicPublishingCredentialsPolicies` (`ftp`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`, `allow`.
-/// - Replaced by a change to: `resource_group_name`, `name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/basicpublishingcredentialspolicies>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppBasicPublishingCredentialsPolicyFtp::new(&ctx, "example", WebAppBasicPublishingCredentialsPolicyFtpArgs::new()
-///     .resource_group_name("...")
-///     .name("...")
-///     .allow(true));
-/// # }
-/// ```
-#[resource(args = WebAppBasicPublishingCredentialsPolicyFtpArgs, response = GetWebAppBasicPublishingCredentialsPolicyFtpResult, kind = "Microsoft.Web/sites/basicPublishingCredentialsPolicies", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/ftp")]
-pub struct WebAppBasicPublishingCredentialsPolicyFtp {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] allow: Option<bool>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppBasicPublishingCredentialsPolicyFtpArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    kind: String,
-    #[required] #[properties] allow: bool,
-}
-
-#[lookup(kind = "Microsoft.Web/sites/basicPublishingCredentialsPolicies", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/ftp")]
-pub fn get_web_app_basic_publishing_credentials_policy_ftp(args: GetWebAppBasicPublishingCredentialsPolicyFtpArgs) -> GetWebAppBasicPublishingCredentialsPolicyFtpResult;
-
-#[args]
-pub struct GetWebAppBasicPublishingCredentialsPolicyFtpArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-}
-
-/// A `Microsoft.Web/sites/basicPublishingCredentialsPolicies` (`scm`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`, `allow`.
-/// - Replaced by a change to: `resource_group_name`, `name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/basicpublishingcredentialspolicies>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppBasicPublishingCredentialsPolicyScm::new(&ctx, "example", WebAppBasicPublishingCredentialsPolicyScmArgs::new()
-///     .resource_group_name("...")
-///     .name("...")
-///     .allow(true));
-/// # }
-/// ```
-#[resource(args = WebAppBasicPublishingCredentialsPolicyScmArgs, response = GetWebAppBasicPublishingCredentialsPolicyScmResult, kind = "Microsoft.Web/sites/basicPublishingCredentialsPolicies", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/scm")]
-pub struct WebAppBasicPublishingCredentialsPolicyScm {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] allow: Option<bool>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppBasicPublishingCredentialsPolicyScmArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    kind: String,
-    #[required] #[properties] allow: bool,
-}
-
-#[lookup(kind = "Microsoft.Web/sites/basicPublishingCredentialsPolicies", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/scm")]
-pub fn get_web_app_basic_publishing_credentials_policy_scm(args: GetWebAppBasicPublishingCredentialsPolicyScmArgs) -> GetWebAppBasicPublishingCredentialsPolicyScmResult;
-
-#[args]
-pub struct GetWebAppBasicPublishingCredentialsPolicyScmArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-}
-
-/// A `Microsoft.Web/sites/config` (`appsettings`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`.
-/// - Replaced by a change to: `resource_group_name`, `name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppConfigAppsettings::new(&ctx, "example", WebAppConfigAppsettingsArgs::new()
-///     .resource_group_name("...")
-///     .name("..."));
-/// # }
-/// ```
-#[resource(args = WebAppConfigAppsettingsArgs, response = GetWebAppConfigAppsettingsState, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/appsettings")]
-pub struct WebAppConfigAppsettings {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    properties: BTreeMap<String, String>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppConfigAppsettingsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    kind: String,
-    properties: BTreeMap<String, String>,
-}
-
-/// A `Microsoft.Web/sites/config` (`authsettings`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`.
-/// - Replaced by a change to: `resource_group_name`, `name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppConfigAuthsettings::new(&ctx, "example", WebAppConfigAuthsettingsArgs::new()
-///     .resource_group_name("...")
-///     .name("..."));
-/// # }
-/// ```
-#[resource(args = WebAppConfigAuthsettingsArgs, response = GetWebAppConfigAuthsettingsState, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/authsettings")]
-pub struct WebAppConfigAuthsettings {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] aad_claims_authorization: Option<String>,
-    #[properties] additional_login_params: Vec<String>,
-    #[properties] allowed_audiences: Vec<String>,
-    #[properties] allowed_external_redirect_urls: Vec<String>,
-    #[properties] auth_file_path: Option<String>,
-    #[properties] client_id: Option<String>,
-    #[properties] client_secret: Option<String>,
-    #[properties] client_secret_certificate_thumbprint: Option<String>,
-    #[properties] client_secret_setting_name: Option<String>,
-    #[properties] config_version: Option<String>,
-    #[properties] default_provider: Option<String>,
-    #[properties] enabled: Option<bool>,
-    #[properties] facebook_app_id: Option<String>,
-    #[properties] facebook_app_secret: Option<String>,
-    #[properties] facebook_app_secret_setting_name: Option<String>,
-    #[properties] facebook_o_auth_scopes: Vec<String>,
-    #[properties] git_hub_client_id: Option<String>,
-    #[properties] git_hub_client_secret: Option<String>,
-    #[properties] git_hub_client_secret_setting_name: Option<String>,
-    #[properties] git_hub_o_auth_scopes: Vec<String>,
-    #[properties] google_client_id: Option<String>,
-    #[properties] google_client_secret: Option<String>,
-    #[properties] google_client_secret_setting_name: Option<String>,
-    #[properties] google_o_auth_scopes: Vec<String>,
-    #[properties] is_auth_from_file: Option<String>,
-    #[properties] issuer: Option<String>,
-    #[properties] microsoft_account_client_id: Option<String>,
-    #[properties] microsoft_account_client_secret: Option<String>,
-    #[properties] microsoft_account_client_secret_setting_name: Option<String>,
-    #[properties] microsoft_account_o_auth_scopes: Vec<String>,
-    #[properties] runtime_version: Option<String>,
-    #[properties] token_refresh_extension_hours: Option<f64>,
-    #[properties] token_store_enabled: Option<bool>,
-    #[properties] twitter_consumer_key: Option<String>,
-    #[properties] twitter_consumer_secret: Option<String>,
-    #[properties] twitter_consumer_secret_setting_name: Option<String>,
-    #[properties] unauthenticated_client_action: Option<String>,
-    #[properties] validate_issuer: Option<bool>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppConfigAuthsettingsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    kind: String,
-    #[properties] aad_claims_authorization: String,
-    #[properties] additional_login_params: Vec<String>,
-    #[properties] allowed_audiences: Vec<String>,
-    #[properties] allowed_external_redirect_urls: Vec<String>,
-    #[properties] auth_file_path: String,
-    #[properties] client_id: String,
-    #[properties] client_secret: String,
-    #[properties] client_secret_certificate_thumbprint: String,
-    #[properties] client_secret_setting_name: String,
-    #[properties] config_version: String,
-    #[properties] default_provider: WebAppConfigAuthsettingsDefaultProvider,
-    #[properties] enabled: bool,
-    #[properties] facebook_app_id: String,
-    #[properties] facebook_app_secret: String,
-    #[properties] facebook_app_secret_setting_name: String,
-    #[properties] facebook_o_auth_scopes: Vec<String>,
-    #[properties] git_hub_client_id: String,
-    #[properties] git_hub_client_secret: String,
-    #[properties] git_hub_client_secret_setting_name: String,
-    #[properties] git_hub_o_auth_scopes: Vec<String>,
-    #[properties] google_client_id: String,
-    #[properties] google_client_secret: String,
-    #[properties] google_client_secret_setting_name: String,
-    #[properties] google_o_auth_scopes: Vec<String>,
-    #[properties] is_auth_from_file: String,
-    #[properties] issuer: String,
-    #[properties] microsoft_account_client_id: String,
-    #[properties] microsoft_account_client_secret: String,
-    #[properties] microsoft_account_client_secret_setting_name: String,
-    #[properties] microsoft_account_o_auth_scopes: Vec<String>,
-    #[properties] runtime_version: String,
-    #[properties] token_refresh_extension_hours: json::Number,
-    #[properties] token_store_enabled: bool,
-    #[properties] twitter_consumer_key: String,
-    #[properties] twitter_consumer_secret: String,
-    #[properties] twitter_consumer_secret_setting_name: String,
-    #[properties] unauthenticated_client_action: WebAppConfigAuthsettingsUnauthenticatedClientAction,
-    #[properties] validate_issuer: bool,
-}
-
-/// A `Microsoft.Web/sites/config` (`authsettingsV2`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`.
-/// - Replaced by a change to: `resource_group_name`, `name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppConfigAuthsettingsV2::new(&ctx, "example", WebAppConfigAuthsettingsV2Args::new()
-///     .resource_group_name("...")
-///     .name("..."));
-/// # }
-/// ```
-#[resource(args = WebAppConfigAuthsettingsV2Args, response = GetWebAppConfigAuthsettingsV2State, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/authsettingsV2")]
-pub struct WebAppConfigAuthsettingsV2 {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] global_validation: Option<GlobalValidationResponse>,
-    #[properties] http_settings: Option<HttpSettingsResponse>,
-    #[properties] identity_providers: Option<IdentityProvidersResponse>,
-    #[properties] login: Option<LoginResponse>,
-    #[properties] platform: Option<AuthPlatformResponse>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppConfigAuthsettingsV2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    kind: String,
-    #[properties] global_validation: GlobalValidationArgs,
-    #[properties] http_settings: HttpSettingsArgs,
-    #[properties] identity_providers: IdentityProvidersArgs,
-    #[properties] login: LoginArgs,
-    #[properties] platform: AuthPlatformArgs,
-}
-
-/// A `Microsoft.Web/sites/config` (`azurestorageaccounts`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`.
-/// - Replaced by a change to: `resource_group_name`, `name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppConfigAzurestorageaccounts::new(&ctx, "example", WebAppConfigAzurestorageaccountsArgs::new()
-///     .resource_group_name("...")
-///     .name("..."));
-/// # }
-/// ```
-#[resource(args = WebAppConfigAzurestorageaccountsArgs, response = GetWebAppConfigAzurestorageaccountsState, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/azurestorageaccounts")]
-pub struct WebAppConfigAzurestorageaccounts {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    properties: BTreeMap<String, AzureStorageInfoValueResponse>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppConfigAzurestorageaccountsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    kind: String,
-    properties: BTreeMap<String, AzureStorageInfoValueArgs>,
-}
-
-/// A `Microsoft.Web/sites/config` (`backup`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`, `storage_account_url`.
-/// - Replaced by a change to: `resource_group_name`, `name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppConfigBackup::new(&ctx, "example", WebAppConfigBackupArgs::new()
-///     .resource_group_name("...")
-///     .name("...")
-///     .storage_account_url("..."));
-/// # }
-/// ```
-#[resource(args = WebAppConfigBackupArgs, response = GetWebAppConfigBackupState, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/backup")]
-pub struct WebAppConfigBackup {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] backup_name: Option<String>,
-    #[properties] backup_schedule: Option<BackupScheduleResponse>,
-    #[properties] databases: Vec<DatabaseBackupSettingResponse>,
-    #[properties] enabled: Option<bool>,
-    #[properties] storage_account_url: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppConfigBackupArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    kind: String,
-    #[properties] backup_name: String,
-    #[properties] backup_schedule: BackupScheduleArgs,
-    #[properties] databases: Vec<DatabaseBackupSettingArgs>,
-    #[properties] enabled: bool,
-    #[required] #[properties] storage_account_url: String,
-}
-
-/// A `Microsoft.Web/sites/config` (`connectionstrings`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`.
-/// - Replaced by a change to: `resource_group_name`, `name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppConfigConnectionstrings::new(&ctx, "example", WebAppConfigConnectionstringsArgs::new()
-///     .resource_group_name("...")
-///     .name("..."));
-/// # }
-/// ```
-#[resource(args = WebAppConfigConnectionstringsArgs, response = GetWebAppConfigConnectionstringsState, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/connectionstrings")]
-pub struct WebAppConfigConnectionstrings {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    properties: BTreeMap<String, ConnStringValueTypePairResponse>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppConfigConnectionstringsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    kind: String,
-    properties: BTreeMap<String, ConnStringValueTypePairArgs>,
-}
-
-/// A `Microsoft.Web/sites/config` (`logs`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`.
-/// - Replaced by a change to: `resource_group_name`, `name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppConfigLogs::new(&ctx, "example", WebAppConfigLogsArgs::new()
-///     .resource_group_name("...")
-///     .name("..."));
-/// # }
-/// ```
-#[resource(args = WebAppConfigLogsArgs, response = GetWebAppConfigLogsState, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/logs")]
-pub struct WebAppConfigLogs {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] application_logs: Option<ApplicationLogsConfigResponse>,
-    #[properties] detailed_error_messages: Option<EnabledConfigResponse>,
-    #[properties] failed_requests_tracing: Option<EnabledConfigResponse>,
-    #[properties] http_logs: Option<HttpLogsConfigResponse>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppConfigLogsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    kind: String,
-    #[properties] application_logs: ApplicationLogsConfigArgs,
-    #[properties] detailed_error_messages: EnabledConfigArgs,
-    #[properties] failed_requests_tracing: EnabledConfigArgs,
-    #[properties] http_logs: HttpLogsConfigArgs,
-}
-
-/// A `Microsoft.Web/sites/config` (`metadata`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`.
-/// - Replaced by a change to: `resource_group_name`, `name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppConfigMetadata::new(&ctx, "example", WebAppConfigMetadataArgs::new()
-///     .resource_group_name("...")
-///     .name("..."));
-/// # }
-/// ```
-#[resource(args = WebAppConfigMetadataArgs, response = GetWebAppConfigMetadataState, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/metadata")]
-pub struct WebAppConfigMetadata {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    properties: BTreeMap<String, String>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppConfigMetadataArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    kind: String,
-    properties: BTreeMap<String, String>,
-}
-
-/// A `Microsoft.Web/sites/config` (`pushsettings`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`, `is_push_enabled`.
-/// - Replaced by a change to: `resource_group_name`, `name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppConfigPushsettings::new(&ctx, "example", WebAppConfigPushsettingsArgs::new()
-///     .resource_group_name("...")
-///     .name("...")
-///     .is_push_enabled(true));
-/// # }
-/// ```
-#[resource(args = WebAppConfigPushsettingsArgs, response = GetWebAppConfigPushsettingsState, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/pushsettings")]
-pub struct WebAppConfigPushsettings {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] dynamic_tags_json: Option<String>,
-    #[properties] is_push_enabled: Option<bool>,
-    #[properties] tag_whitelist_json: Option<String>,
-    #[properties] tags_requiring_auth: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppConfigPushsettingsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    kind: String,
-    #[properties] dynamic_tags_json: String,
-    #[required] #[properties] is_push_enabled: bool,
-    #[properties] tag_whitelist_json: String,
-    #[properties] tags_requiring_auth: String,
-}
-
-/// A `Microsoft.Web/sites/config` (`slotConfigNames`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`.
-/// - Replaced by a change to: `resource_group_name`, `name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/config>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppConfigSlotConfigNames::new(&ctx, "example", WebAppConfigSlotConfigNamesArgs::new()
-///     .resource_group_name("...")
-///     .name("..."));
-/// # }
-/// ```
-#[resource(args = WebAppConfigSlotConfigNamesArgs, response = GetWebAppConfigSlotConfigNamesState, kind = "Microsoft.Web/sites/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/slotConfigNames")]
-pub struct WebAppConfigSlotConfigNames {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] app_setting_names: Vec<String>,
-    #[properties] azure_storage_config_names: Vec<String>,
-    #[properties] connection_string_names: Vec<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppConfigSlotConfigNamesArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    kind: String,
-    #[properties] app_setting_names: Vec<String>,
-    #[properties] azure_storage_config_names: Vec<String>,
-    #[properties] connection_string_names: Vec<String>,
-}
-
 /// A `Microsoft.Web/sites/config` (`web`), at API version `2025-03-01`.
 ///
 /// - Required: `resource_group_name`, `name`.
@@ -4223,74 +4981,6 @@ pub struct GetWebAppExtensionOnedeployArgs {
     #[required] #[address] name: String,
 }
 
-/// A `Microsoft.Web/sites/functions`, at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `function_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/functions>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppFunction2::new(&ctx, "example", WebAppFunction2Args::new()
-///     .resource_group_name("...")
-///     .name("..."));
-/// # }
-/// ```
-#[resource(args = WebAppFunction2Args, response = GetWebAppFunction2Result, kind = "Microsoft.Web/sites/functions", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{function_name}")]
-pub struct WebAppFunction2 {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] config: Option<json::Value>,
-    #[properties] #[wire = "config_href"] config_href: Option<String>,
-    #[properties] files: BTreeMap<String, String>,
-    #[properties] #[wire = "function_app_id"] function_app_id: Option<String>,
-    #[properties] href: Option<String>,
-    #[properties] #[wire = "invoke_url_template"] invoke_url_template: Option<String>,
-    #[properties] is_disabled: Option<bool>,
-    #[properties] language: Option<String>,
-    #[properties] #[wire = "script_href"] script_href: Option<String>,
-    #[properties] #[wire = "script_root_path_href"] script_root_path_href: Option<String>,
-    #[properties] #[wire = "secrets_file_href"] secrets_file_href: Option<String>,
-    #[properties] #[wire = "test_data"] test_data: Option<String>,
-    #[properties] #[wire = "test_data_href"] test_data_href: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppFunction2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[address] function_name: String,
-    kind: String,
-    #[properties] config: json::Value,
-    #[properties] #[wire = "config_href"] config_href: String,
-    #[properties] files: BTreeMap<String, String>,
-    #[properties] #[wire = "function_app_id"] function_app_id: String,
-    #[properties] href: String,
-    #[properties] #[wire = "invoke_url_template"] invoke_url_template: String,
-    #[properties] is_disabled: bool,
-    #[properties] language: String,
-    #[properties] #[wire = "script_href"] script_href: String,
-    #[properties] #[wire = "script_root_path_href"] script_root_path_href: String,
-    #[properties] #[wire = "secrets_file_href"] secrets_file_href: String,
-    #[properties] #[wire = "test_data"] test_data: String,
-    #[properties] #[wire = "test_data_href"] test_data_href: String,
-}
-
-#[lookup(kind = "Microsoft.Web/sites/functions", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{function_name}")]
-pub fn get_web_app_function2(args: GetWebAppFunction2Args) -> GetWebAppFunction2Result;
-
-#[args]
-pub struct GetWebAppFunction2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] function_name: String,
-}
-
 /// A `Microsoft.Web/sites/functions/keys`, at API version `2025-03-01`.
 ///
 /// - Required: `resource_group_name`, `name`, `function_name`.
@@ -4299,15 +4989,15 @@ pub struct GetWebAppFunction2Args {
 ///
 /// ```no_run
 /// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppFunction2Key::new(&ctx, "example", WebAppFunction2KeyArgs::new()
+/// WebAppFunctionKey::new(&ctx, "example", WebAppFunctionKeyArgs::new()
 ///     .resource_group_name("...")
 ///     .name("...")
 ///     .function_name("..."));
 /// # }
 /// ```
-#[resource(args = WebAppFunction2KeyArgs, response = GetWebAppFunction2KeyState, kind = "Microsoft.Web/sites/functions/keys", version = "2025-03-01",
+#[resource(args = WebAppFunctionKeyArgs, response = GetWebAppFunctionKeyState, kind = "Microsoft.Web/sites/functions/keys", version = "2025-03-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{function_name}/{key_name}")]
-pub struct WebAppFunction2Key {
+pub struct WebAppFunctionKey {
     id: Option<String>,
     name: Option<String>,
     r#type: Option<String>,
@@ -4316,73 +5006,12 @@ pub struct WebAppFunction2Key {
 }
 
 #[args]
-pub struct WebAppFunction2KeyArgs {
+pub struct WebAppFunctionKeyArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] name: String,
     #[required] #[address] function_name: String,
     #[address] key_name: String,
     value: String,
-}
-
-/// A `Microsoft.Web/sites/hybridConnectionNamespaces/relays`, at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`, `hybrid_connection_namespace_name`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `hybrid_connection_namespace_name`, `relay_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/hybridconnectionnamespaces/relays>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppHybridConnectionNamespaceRelay::new(&ctx, "example", WebAppHybridConnectionNamespaceRelayArgs::new()
-///     .resource_group_name("...")
-///     .name("...")
-///     .hybrid_connection_namespace_name("..."));
-/// # }
-/// ```
-#[resource(args = WebAppHybridConnectionNamespaceRelayArgs, response = GetWebAppHybridConnectionNamespaceRelayResult, kind = "Microsoft.Web/sites/hybridConnectionNamespaces/relays", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{hybrid_connection_namespace_name}/{relay_name}")]
-pub struct WebAppHybridConnectionNamespaceRelay {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] hostname: Option<String>,
-    #[properties] port: Option<f64>,
-    #[properties] relay_arm_uri: Option<String>,
-    #[properties] relay_name: Option<String>,
-    #[properties] send_key_name: Option<String>,
-    #[properties] send_key_value: Option<String>,
-    #[properties] service_bus_namespace: Option<String>,
-    #[properties] service_bus_suffix: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppHybridConnectionNamespaceRelayArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] hybrid_connection_namespace_name: String,
-    #[address] relay_name: String,
-    kind: String,
-    #[properties] hostname: String,
-    #[properties] port: json::Number,
-    #[properties] relay_arm_uri: String,
-    #[properties] #[wire = "relayName"] properties_relay_name: String,
-    #[properties] send_key_name: String,
-    #[properties] send_key_value: String,
-    #[properties] service_bus_namespace: String,
-    #[properties] service_bus_suffix: String,
-}
-
-#[lookup(kind = "Microsoft.Web/sites/hybridConnectionNamespaces/relays", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{hybrid_connection_namespace_name}/{relay_name}")]
-pub fn get_web_app_hybrid_connection_namespace_relay(args: GetWebAppHybridConnectionNamespaceRelayArgs) -> GetWebAppHybridConnectionNamespaceRelayResult;
-
-#[args]
-pub struct GetWebAppHybridConnectionNamespaceRelayArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] hybrid_connection_namespace_name: String,
-    #[required] #[address] relay_name: String,
 }
 
 /// A `Microsoft.Web/sites/instances/deployments`, at API version `2015-08-01`.
@@ -4544,116 +5173,6 @@ pub struct GetWebAppPrivateAccessArgs {
     #[required] #[address] name: String,
 }
 
-/// A `Microsoft.Web/sites/privateEndpointConnections`, at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `private_endpoint_connection_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/privateendpointconnections>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppPrivateEndpointConnection2::new(&ctx, "example", WebAppPrivateEndpointConnection2Args::new()
-///     .resource_group_name("...")
-///     .name("..."));
-/// # }
-/// ```
-#[resource(args = WebAppPrivateEndpointConnection2Args, response = GetWebAppPrivateEndpointConnection2Result, kind = "Microsoft.Web/sites/privateEndpointConnections", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{private_endpoint_connection_name}")]
-pub struct WebAppPrivateEndpointConnection2 {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] ip_addresses: Vec<String>,
-    #[properties] private_endpoint: Option<ArmIdWrapperResponse>,
-    #[properties] private_link_service_connection_state: Option<PrivateLinkConnectionStateResponse>,
-    #[properties] provisioning_state: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppPrivateEndpointConnection2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[address] private_endpoint_connection_name: String,
-    kind: String,
-    #[properties] ip_addresses: Vec<String>,
-    #[properties] private_endpoint: ArmIdWrapperArgs,
-    #[properties] private_link_service_connection_state: PrivateLinkConnectionStateArgs,
-}
-
-#[lookup(kind = "Microsoft.Web/sites/privateEndpointConnections", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{private_endpoint_connection_name}")]
-pub fn get_web_app_private_endpoint_connection2(args: GetWebAppPrivateEndpointConnection2Args) -> GetWebAppPrivateEndpointConnection2Result;
-
-#[args]
-pub struct GetWebAppPrivateEndpointConnection2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] private_endpoint_connection_name: String,
-}
-
-/// A `Microsoft.Web/sites/siteextensions`, at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `siteextension_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/siteextensions>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppSiteextension2::new(&ctx, "example", WebAppSiteextension2Args::new()
-///     .resource_group_name("...")
-///     .name("..."));
-/// # }
-/// ```
-#[resource(args = WebAppSiteextension2Args, response = GetWebAppSiteextension2Result, kind = "Microsoft.Web/sites/siteextensions", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{siteextension_name}")]
-pub struct WebAppSiteextension2 {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] authors: Vec<String>,
-    #[properties] comment: Option<String>,
-    #[properties] description: Option<String>,
-    #[properties] #[wire = "download_count"] download_count: Option<f64>,
-    #[properties] #[wire = "extension_id"] extension_id: Option<String>,
-    #[properties] #[wire = "extension_type"] extension_type: Option<String>,
-    #[properties] #[wire = "extension_url"] extension_url: Option<String>,
-    #[properties] #[wire = "feed_url"] feed_url: Option<String>,
-    #[properties] #[wire = "icon_url"] icon_url: Option<String>,
-    #[properties] #[wire = "installed_date_time"] installed_date_time: Option<String>,
-    #[properties] #[wire = "installer_command_line_params"] installer_command_line_params: Option<String>,
-    #[properties] #[wire = "license_url"] license_url: Option<String>,
-    #[properties] #[wire = "local_is_latest_version"] local_is_latest_version: Option<bool>,
-    #[properties] #[wire = "local_path"] local_path: Option<String>,
-    #[properties] #[wire = "project_url"] project_url: Option<String>,
-    #[properties] provisioning_state: Option<String>,
-    #[properties] #[wire = "published_date_time"] published_date_time: Option<String>,
-    #[properties] summary: Option<String>,
-    #[properties] title: Option<String>,
-    #[properties] version: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppSiteextension2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[address] siteextension_name: String,
-}
-
-#[lookup(kind = "Microsoft.Web/sites/siteextensions", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{siteextension_name}")]
-pub fn get_web_app_siteextension2(args: GetWebAppSiteextension2Args) -> GetWebAppSiteextension2Result;
-
-#[args]
-pub struct GetWebAppSiteextension2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] siteextension_name: String,
-}
-
 /// A `Microsoft.Web/sites/slots/backups`, at API version `2016-08-01`.
 ///
 /// - Required: `resource_group_name`, `name`, `slot`, `overwrite`, `storage_account_url`.
@@ -4711,508 +5230,6 @@ pub struct GetWebAppSlotBackupArgs {
     #[required] #[address] name: String,
     #[required] #[address] slot: String,
     #[address] #[default = "discover"] backup_name: String,
-}
-
-/// A `Microsoft.Web/sites/slots/basicPublishingCredentialsPolicies` (`ftp`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`, `slot`, `allow`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/basicpublishingcredentialspolicies>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppSlotBasicPublishingCredentialsPolicyFtp::new(&ctx, "example", WebAppSlotBasicPublishingCredentialsPolicyFtpArgs::new()
-///     .resource_group_name("...")
-///     .name("...")
-///     .slot("...")
-///     .allow(true));
-/// # }
-/// ```
-#[resource(args = WebAppSlotBasicPublishingCredentialsPolicyFtpArgs, response = GetWebAppSlotBasicPublishingCredentialsPolicyFtpResult, kind = "Microsoft.Web/sites/slots/basicPublishingCredentialsPolicies", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/ftp")]
-pub struct WebAppSlotBasicPublishingCredentialsPolicyFtp {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] allow: Option<bool>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppSlotBasicPublishingCredentialsPolicyFtpArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    kind: String,
-    #[required] #[properties] allow: bool,
-}
-
-#[lookup(kind = "Microsoft.Web/sites/slots/basicPublishingCredentialsPolicies", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/ftp")]
-pub fn get_web_app_slot_basic_publishing_credentials_policy_ftp(args: GetWebAppSlotBasicPublishingCredentialsPolicyFtpArgs) -> GetWebAppSlotBasicPublishingCredentialsPolicyFtpResult;
-
-#[args]
-pub struct GetWebAppSlotBasicPublishingCredentialsPolicyFtpArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-}
-
-/// A `Microsoft.Web/sites/slots/basicPublishingCredentialsPolicies` (`scm`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`, `slot`, `allow`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/basicpublishingcredentialspolicies>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppSlotBasicPublishingCredentialsPolicyScm::new(&ctx, "example", WebAppSlotBasicPublishingCredentialsPolicyScmArgs::new()
-///     .resource_group_name("...")
-///     .name("...")
-///     .slot("...")
-///     .allow(true));
-/// # }
-/// ```
-#[resource(args = WebAppSlotBasicPublishingCredentialsPolicyScmArgs, response = GetWebAppSlotBasicPublishingCredentialsPolicyScmResult, kind = "Microsoft.Web/sites/slots/basicPublishingCredentialsPolicies", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/scm")]
-pub struct WebAppSlotBasicPublishingCredentialsPolicyScm {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] allow: Option<bool>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppSlotBasicPublishingCredentialsPolicyScmArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    kind: String,
-    #[required] #[properties] allow: bool,
-}
-
-#[lookup(kind = "Microsoft.Web/sites/slots/basicPublishingCredentialsPolicies", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/scm")]
-pub fn get_web_app_slot_basic_publishing_credentials_policy_scm(args: GetWebAppSlotBasicPublishingCredentialsPolicyScmArgs) -> GetWebAppSlotBasicPublishingCredentialsPolicyScmResult;
-
-#[args]
-pub struct GetWebAppSlotBasicPublishingCredentialsPolicyScmArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-}
-
-/// A `Microsoft.Web/sites/slots/config` (`appsettings`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`, `slot`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/config>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppSlotConfigAppsettings::new(&ctx, "example", WebAppSlotConfigAppsettingsArgs::new()
-///     .resource_group_name("...")
-///     .name("...")
-///     .slot("..."));
-/// # }
-/// ```
-#[resource(args = WebAppSlotConfigAppsettingsArgs, response = GetWebAppSlotConfigAppsettingsState, kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/appsettings")]
-pub struct WebAppSlotConfigAppsettings {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    properties: BTreeMap<String, String>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppSlotConfigAppsettingsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    kind: String,
-    properties: BTreeMap<String, String>,
-}
-
-/// A `Microsoft.Web/sites/slots/config` (`authsettings`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`, `slot`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/config>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppSlotConfigAuthsettings::new(&ctx, "example", WebAppSlotConfigAuthsettingsArgs::new()
-///     .resource_group_name("...")
-///     .name("...")
-///     .slot("..."));
-/// # }
-/// ```
-#[resource(args = WebAppSlotConfigAuthsettingsArgs, response = GetWebAppSlotConfigAuthsettingsState, kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/authsettings")]
-pub struct WebAppSlotConfigAuthsettings {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] aad_claims_authorization: Option<String>,
-    #[properties] additional_login_params: Vec<String>,
-    #[properties] allowed_audiences: Vec<String>,
-    #[properties] allowed_external_redirect_urls: Vec<String>,
-    #[properties] auth_file_path: Option<String>,
-    #[properties] client_id: Option<String>,
-    #[properties] client_secret: Option<String>,
-    #[properties] client_secret_certificate_thumbprint: Option<String>,
-    #[properties] client_secret_setting_name: Option<String>,
-    #[properties] config_version: Option<String>,
-    #[properties] default_provider: Option<String>,
-    #[properties] enabled: Option<bool>,
-    #[properties] facebook_app_id: Option<String>,
-    #[properties] facebook_app_secret: Option<String>,
-    #[properties] facebook_app_secret_setting_name: Option<String>,
-    #[properties] facebook_o_auth_scopes: Vec<String>,
-    #[properties] git_hub_client_id: Option<String>,
-    #[properties] git_hub_client_secret: Option<String>,
-    #[properties] git_hub_client_secret_setting_name: Option<String>,
-    #[properties] git_hub_o_auth_scopes: Vec<String>,
-    #[properties] google_client_id: Option<String>,
-    #[properties] google_client_secret: Option<String>,
-    #[properties] google_client_secret_setting_name: Option<String>,
-    #[properties] google_o_auth_scopes: Vec<String>,
-    #[properties] is_auth_from_file: Option<String>,
-    #[properties] issuer: Option<String>,
-    #[properties] microsoft_account_client_id: Option<String>,
-    #[properties] microsoft_account_client_secret: Option<String>,
-    #[properties] microsoft_account_client_secret_setting_name: Option<String>,
-    #[properties] microsoft_account_o_auth_scopes: Vec<String>,
-    #[properties] runtime_version: Option<String>,
-    #[properties] token_refresh_extension_hours: Option<f64>,
-    #[properties] token_store_enabled: Option<bool>,
-    #[properties] twitter_consumer_key: Option<String>,
-    #[properties] twitter_consumer_secret: Option<String>,
-    #[properties] twitter_consumer_secret_setting_name: Option<String>,
-    #[properties] unauthenticated_client_action: Option<String>,
-    #[properties] validate_issuer: Option<bool>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppSlotConfigAuthsettingsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    kind: String,
-    #[properties] aad_claims_authorization: String,
-    #[properties] additional_login_params: Vec<String>,
-    #[properties] allowed_audiences: Vec<String>,
-    #[properties] allowed_external_redirect_urls: Vec<String>,
-    #[properties] auth_file_path: String,
-    #[properties] client_id: String,
-    #[properties] client_secret: String,
-    #[properties] client_secret_certificate_thumbprint: String,
-    #[properties] client_secret_setting_name: String,
-    #[properties] config_version: String,
-    #[properties] default_provider: WebAppSlotConfigAuthsettingsDefaultProvider,
-    #[properties] enabled: bool,
-    #[properties] facebook_app_id: String,
-    #[properties] facebook_app_secret: String,
-    #[properties] facebook_app_secret_setting_name: String,
-    #[properties] facebook_o_auth_scopes: Vec<String>,
-    #[properties] git_hub_client_id: String,
-    #[properties] git_hub_client_secret: String,
-    #[properties] git_hub_client_secret_setting_name: String,
-    #[properties] git_hub_o_auth_scopes: Vec<String>,
-    #[properties] google_client_id: String,
-    #[properties] google_client_secret: String,
-    #[properties] google_client_secret_setting_name: String,
-    #[properties] google_o_auth_scopes: Vec<String>,
-    #[properties] is_auth_from_file: String,
-    #[properties] issuer: String,
-    #[properties] microsoft_account_client_id: String,
-    #[properties] microsoft_account_client_secret: String,
-    #[properties] microsoft_account_client_secret_setting_name: String,
-    #[properties] microsoft_account_o_auth_scopes: Vec<String>,
-    #[properties] runtime_version: String,
-    #[properties] token_refresh_extension_hours: json::Number,
-    #[properties] token_store_enabled: bool,
-    #[properties] twitter_consumer_key: String,
-    #[properties] twitter_consumer_secret: String,
-    #[properties] twitter_consumer_secret_setting_name: String,
-    #[properties] unauthenticated_client_action: WebAppSlotConfigAuthsettingsUnauthenticatedClientAction,
-    #[properties] validate_issuer: bool,
-}
-
-/// A `Microsoft.Web/sites/slots/config` (`authsettingsV2`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`, `slot`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/config>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppSlotConfigAuthsettingsV2::new(&ctx, "example", WebAppSlotConfigAuthsettingsV2Args::new()
-///     .resource_group_name("...")
-///     .name("...")
-///     .slot("..."));
-/// # }
-/// ```
-#[resource(args = WebAppSlotConfigAuthsettingsV2Args, response = GetWebAppSlotConfigAuthsettingsV2State, kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/authsettingsV2")]
-pub struct WebAppSlotConfigAuthsettingsV2 {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] global_validation: Option<GlobalValidationResponse>,
-    #[properties] http_settings: Option<HttpSettingsResponse>,
-    #[properties] identity_providers: Option<IdentityProvidersResponse>,
-    #[properties] login: Option<LoginResponse>,
-    #[properties] platform: Option<AuthPlatformResponse>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppSlotConfigAuthsettingsV2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    kind: String,
-    #[properties] global_validation: GlobalValidationArgs,
-    #[properties] http_settings: HttpSettingsArgs,
-    #[properties] identity_providers: IdentityProvidersArgs,
-    #[properties] login: LoginArgs,
-    #[properties] platform: AuthPlatformArgs,
-}
-
-/// A `Microsoft.Web/sites/slots/config` (`azurestorageaccounts`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`, `slot`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/config>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppSlotConfigAzurestorageaccounts::new(&ctx, "example", WebAppSlotConfigAzurestorageaccountsArgs::new()
-///     .resource_group_name("...")
-///     .name("...")
-///     .slot("..."));
-/// # }
-/// ```
-#[resource(args = WebAppSlotConfigAzurestorageaccountsArgs, response = GetWebAppSlotConfigAzurestorageaccountsState, kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/azurestorageaccounts")]
-pub struct WebAppSlotConfigAzurestorageaccounts {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    properties: BTreeMap<String, AzureStorageInfoValueResponse>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppSlotConfigAzurestorageaccountsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    kind: String,
-    properties: BTreeMap<String, AzureStorageInfoValueArgs>,
-}
-
-/// A `Microsoft.Web/sites/slots/config` (`backup`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`, `slot`, `storage_account_url`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/config>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppSlotConfigBackup::new(&ctx, "example", WebAppSlotConfigBackupArgs::new()
-///     .resource_group_name("...")
-///     .name("...")
-///     .slot("...")
-///     .storage_account_url("..."));
-/// # }
-/// ```
-#[resource(args = WebAppSlotConfigBackupArgs, response = GetWebAppSlotConfigBackupState, kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/backup")]
-pub struct WebAppSlotConfigBackup {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] backup_name: Option<String>,
-    #[properties] backup_schedule: Option<BackupScheduleResponse>,
-    #[properties] databases: Vec<DatabaseBackupSettingResponse>,
-    #[properties] enabled: Option<bool>,
-    #[properties] storage_account_url: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppSlotConfigBackupArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    kind: String,
-    #[properties] backup_name: String,
-    #[properties] backup_schedule: BackupScheduleArgs,
-    #[properties] databases: Vec<DatabaseBackupSettingArgs>,
-    #[properties] enabled: bool,
-    #[required] #[properties] storage_account_url: String,
-}
-
-/// A `Microsoft.Web/sites/slots/config` (`connectionstrings`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`, `slot`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/config>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppSlotConfigConnectionstrings::new(&ctx, "example", WebAppSlotConfigConnectionstringsArgs::new()
-///     .resource_group_name("...")
-///     .name("...")
-///     .slot("..."));
-/// # }
-/// ```
-#[resource(args = WebAppSlotConfigConnectionstringsArgs, response = GetWebAppSlotConfigConnectionstringsState, kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/connectionstrings")]
-pub struct WebAppSlotConfigConnectionstrings {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    properties: BTreeMap<String, ConnStringValueTypePairResponse>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppSlotConfigConnectionstringsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    kind: String,
-    properties: BTreeMap<String, ConnStringValueTypePairArgs>,
-}
-
-/// A `Microsoft.Web/sites/slots/config` (`logs`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`, `slot`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/config>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppSlotConfigLogs::new(&ctx, "example", WebAppSlotConfigLogsArgs::new()
-///     .resource_group_name("...")
-///     .name("...")
-///     .slot("..."));
-/// # }
-/// ```
-#[resource(args = WebAppSlotConfigLogsArgs, response = GetWebAppSlotConfigLogsState, kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/logs")]
-pub struct WebAppSlotConfigLogs {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] application_logs: Option<ApplicationLogsConfigResponse>,
-    #[properties] detailed_error_messages: Option<EnabledConfigResponse>,
-    #[properties] failed_requests_tracing: Option<EnabledConfigResponse>,
-    #[properties] http_logs: Option<HttpLogsConfigResponse>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppSlotConfigLogsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    kind: String,
-    #[properties] application_logs: ApplicationLogsConfigArgs,
-    #[properties] detailed_error_messages: EnabledConfigArgs,
-    #[properties] failed_requests_tracing: EnabledConfigArgs,
-    #[properties] http_logs: HttpLogsConfigArgs,
-}
-
-/// A `Microsoft.Web/sites/slots/config` (`metadata`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`, `slot`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/config>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppSlotConfigMetadata::new(&ctx, "example", WebAppSlotConfigMetadataArgs::new()
-///     .resource_group_name("...")
-///     .name("...")
-///     .slot("..."));
-/// # }
-/// ```
-#[resource(args = WebAppSlotConfigMetadataArgs, response = GetWebAppSlotConfigMetadataState, kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/metadata")]
-pub struct WebAppSlotConfigMetadata {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    properties: BTreeMap<String, String>,
-    r#type: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppSlotConfigMetadataArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    kind: String,
-    properties: BTreeMap<String, String>,
-}
-
-/// A `Microsoft.Web/sites/slots/config` (`pushsettings`), at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`, `slot`, `is_push_enabled`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/config>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppSlotConfigPushsettings::new(&ctx, "example", WebAppSlotConfigPushsettingsArgs::new()
-///     .resource_group_name("...")
-///     .name("...")
-///     .slot("...")
-///     .is_push_enabled(true));
-/// # }
-/// ```
-#[resource(args = WebAppSlotConfigPushsettingsArgs, response = GetWebAppSlotConfigPushsettingsState, kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/pushsettings")]
-pub struct WebAppSlotConfigPushsettings {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] dynamic_tags_json: Option<String>,
-    #[properties] is_push_enabled: Option<bool>,
-    #[properties] tag_whitelist_json: Option<String>,
-    #[properties] tags_requiring_auth: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppSlotConfigPushsettingsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    kind: String,
-    #[properties] dynamic_tags_json: String,
-    #[required] #[properties] is_push_enabled: bool,
-    #[properties] tag_whitelist_json: String,
-    #[properties] tags_requiring_auth: String,
 }
 
 /// A `Microsoft.Web/sites/slots/config` (`web`), at API version `2025-03-01`.
@@ -5444,77 +5461,6 @@ pub struct GetWebAppSlotExtensionArgs {
     #[required] #[address] slot: String,
 }
 
-/// A `Microsoft.Web/sites/slots/functions`, at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`, `slot`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `slot`, `function_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/functions>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppSlotFunction::new(&ctx, "example", WebAppSlotFunctionArgs::new()
-///     .resource_group_name("...")
-///     .name("...")
-///     .slot("..."));
-/// # }
-/// ```
-#[resource(args = WebAppSlotFunctionArgs, response = GetWebAppSlotFunctionResult, kind = "Microsoft.Web/sites/slots/functions", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/{function_name}")]
-pub struct WebAppSlotFunction {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] config: Option<json::Value>,
-    #[properties] #[wire = "config_href"] config_href: Option<String>,
-    #[properties] files: BTreeMap<String, String>,
-    #[properties] #[wire = "function_app_id"] function_app_id: Option<String>,
-    #[properties] href: Option<String>,
-    #[properties] #[wire = "invoke_url_template"] invoke_url_template: Option<String>,
-    #[properties] is_disabled: Option<bool>,
-    #[properties] language: Option<String>,
-    #[properties] #[wire = "script_href"] script_href: Option<String>,
-    #[properties] #[wire = "script_root_path_href"] script_root_path_href: Option<String>,
-    #[properties] #[wire = "secrets_file_href"] secrets_file_href: Option<String>,
-    #[properties] #[wire = "test_data"] test_data: Option<String>,
-    #[properties] #[wire = "test_data_href"] test_data_href: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppSlotFunctionArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    #[address] function_name: String,
-    kind: String,
-    #[properties] config: json::Value,
-    #[properties] #[wire = "config_href"] config_href: String,
-    #[properties] files: BTreeMap<String, String>,
-    #[properties] #[wire = "function_app_id"] function_app_id: String,
-    #[properties] href: String,
-    #[properties] #[wire = "invoke_url_template"] invoke_url_template: String,
-    #[properties] is_disabled: bool,
-    #[properties] language: String,
-    #[properties] #[wire = "script_href"] script_href: String,
-    #[properties] #[wire = "script_root_path_href"] script_root_path_href: String,
-    #[properties] #[wire = "secrets_file_href"] secrets_file_href: String,
-    #[properties] #[wire = "test_data"] test_data: String,
-    #[properties] #[wire = "test_data_href"] test_data_href: String,
-}
-
-#[lookup(kind = "Microsoft.Web/sites/slots/functions", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/{function_name}")]
-pub fn get_web_app_slot_function(args: GetWebAppSlotFunctionArgs) -> GetWebAppSlotFunctionResult;
-
-#[args]
-pub struct GetWebAppSlotFunctionArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    #[required] #[address] function_name: String,
-}
-
 /// A `Microsoft.Web/sites/slots/functions/keys`, at API version `2025-03-01`.
 ///
 /// - Required: `resource_group_name`, `name`, `slot`, `function_name`.
@@ -5523,16 +5469,16 @@ pub struct GetWebAppSlotFunctionArgs {
 ///
 /// ```no_run
 /// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppSlotFunctionKey::new(&ctx, "example", WebAppSlotFunctionKeyArgs::new()
+/// WebAppInstanceFunctionSlotKey::new(&ctx, "example", WebAppInstanceFunctionSlotKeyArgs::new()
 ///     .resource_group_name("...")
 ///     .name("...")
 ///     .slot("...")
 ///     .function_name("..."));
 /// # }
 /// ```
-#[resource(args = WebAppSlotFunctionKeyArgs, response = GetWebAppSlotFunctionKeyState, kind = "Microsoft.Web/sites/slots/functions/keys", version = "2025-03-01",
+#[resource(args = WebAppInstanceFunctionSlotKeyArgs, response = GetWebAppInstanceFunctionSlotKeyState, kind = "Microsoft.Web/sites/slots/functions/keys", version = "2025-03-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/{function_name}/{key_name}")]
-pub struct WebAppSlotFunctionKey {
+pub struct WebAppInstanceFunctionSlotKey {
     id: Option<String>,
     name: Option<String>,
     r#type: Option<String>,
@@ -5541,7 +5487,7 @@ pub struct WebAppSlotFunctionKey {
 }
 
 #[args]
-pub struct WebAppSlotFunctionKeyArgs {
+pub struct WebAppInstanceFunctionSlotKeyArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] name: String,
     #[required] #[address] slot: String,
@@ -5671,53 +5617,6 @@ pub struct GetWebAppSlotInstanceExtensionArgs {
     #[required] #[address] instance_name: String,
 }
 
-/// A `Microsoft.Web/sites/slots/networkConfig`, at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`, `slot`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/networkconfig>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppSlotNetworkConfig::new(&ctx, "example", WebAppSlotNetworkConfigArgs::new()
-///     .resource_group_name("...")
-///     .name("...")
-///     .slot("..."));
-/// # }
-/// ```
-#[resource(args = WebAppSlotNetworkConfigArgs, response = GetWebAppSlotNetworkConfigResult, kind = "Microsoft.Web/sites/slots/networkConfig", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/virtualNetwork")]
-pub struct WebAppSlotNetworkConfig {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] subnet_resource_id: Option<String>,
-    #[properties] swift_supported: Option<bool>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppSlotNetworkConfigArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    kind: String,
-    #[properties] subnet_resource_id: String,
-    #[properties] swift_supported: bool,
-}
-
-#[lookup(kind = "Microsoft.Web/sites/slots/networkConfig", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/virtualNetwork")]
-pub fn get_web_app_slot_network_config(args: GetWebAppSlotNetworkConfigArgs) -> GetWebAppSlotNetworkConfigResult;
-
-#[args]
-pub struct GetWebAppSlotNetworkConfigArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-}
-
 /// A `Microsoft.Web/sites/slots/privateAccess`, at API version `2025-03-01`.
 ///
 /// - Required: `resource_group_name`, `name`, `slot`.
@@ -5760,63 +5659,6 @@ pub fn get_web_app_slot_private_access(args: GetWebAppSlotPrivateAccessArgs) -> 
 
 #[args]
 pub struct GetWebAppSlotPrivateAccessArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-}
-
-/// A `Microsoft.Web/sites/slots/sourcecontrols`, at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`, `slot`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `slot`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/slots/sourcecontrols>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppSlotSourcecontrol::new(&ctx, "example", WebAppSlotSourcecontrolArgs::new()
-///     .resource_group_name("...")
-///     .name("...")
-///     .slot("..."));
-/// # }
-/// ```
-#[resource(args = WebAppSlotSourcecontrolArgs, response = GetWebAppSlotSourcecontrolResult, kind = "Microsoft.Web/sites/slots/sourcecontrols", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/web")]
-pub struct WebAppSlotSourcecontrol {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] branch: Option<String>,
-    #[properties] deployment_rollback_enabled: Option<bool>,
-    #[properties] git_hub_action_configuration: Option<GitHubActionConfigurationResponse>,
-    #[properties] is_git_hub_action: Option<bool>,
-    #[properties] is_manual_integration: Option<bool>,
-    #[properties] is_mercurial: Option<bool>,
-    #[properties] repo_url: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppSlotSourcecontrolArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    kind: String,
-    #[properties] branch: String,
-    #[properties] deployment_rollback_enabled: bool,
-    #[properties] git_hub_action_configuration: GitHubActionConfigurationArgs,
-    #[properties] is_git_hub_action: bool,
-    #[properties] is_manual_integration: bool,
-    #[properties] is_mercurial: bool,
-    #[properties] repo_url: String,
-}
-
-#[lookup(kind = "Microsoft.Web/sites/slots/sourcecontrols", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/web")]
-pub fn get_web_app_slot_sourcecontrol(args: GetWebAppSlotSourcecontrolArgs) -> GetWebAppSlotSourcecontrolResult;
-
-#[args]
-pub struct GetWebAppSlotSourcecontrolArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] name: String,
     #[required] #[address] slot: String,
@@ -5874,77 +5716,24 @@ pub struct GetWebAppVnetConnectionSlotGatewayArgs {
     #[required] #[address] gateway_name: String,
 }
 
-/// A `Microsoft.Web/sites/virtualNetworkConnections`, at API version `2025-03-01`.
-///
-/// - Required: `resource_group_name`, `name`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `virtual_network_connection_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/virtualnetworkconnections>
-///
-/// ```no_run
-/// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppVirtualNetworkConnection::new(&ctx, "example", WebAppVirtualNetworkConnectionArgs::new()
-///     .resource_group_name("...")
-///     .name("..."));
-/// # }
-/// ```
-#[resource(args = WebAppVirtualNetworkConnectionArgs, response = GetWebAppVirtualNetworkConnectionResult, kind = "Microsoft.Web/sites/virtualNetworkConnections", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{virtual_network_connection_name}")]
-pub struct WebAppVirtualNetworkConnection {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] cert_blob: Option<String>,
-    #[properties] cert_thumbprint: Option<String>,
-    #[properties] dns_servers: Option<String>,
-    #[properties] is_swift: Option<bool>,
-    #[properties] resync_required: Option<bool>,
-    #[properties] routes: Vec<VnetRouteResponse>,
-    #[properties] vnet_resource_id: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[args]
-pub struct WebAppVirtualNetworkConnectionArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[address] virtual_network_connection_name: String,
-    kind: String,
-    #[properties] cert_blob: String,
-    #[properties] dns_servers: String,
-    #[properties] is_swift: bool,
-    #[properties] vnet_resource_id: String,
-}
-
-#[lookup(kind = "Microsoft.Web/sites/virtualNetworkConnections", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{virtual_network_connection_name}")]
-pub fn get_web_app_virtual_network_connection(args: GetWebAppVirtualNetworkConnectionArgs) -> GetWebAppVirtualNetworkConnectionResult;
-
-#[args]
-pub struct GetWebAppVirtualNetworkConnectionArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] virtual_network_connection_name: String,
-}
-
 /// A `Microsoft.Web/sites/virtualNetworkConnections/gateways`, at API version `2025-03-01`.
 ///
-/// - Required: `resource_group_name`, `name`, `virtual_network_connection_name`, `vpn_package_uri`.
-/// - Replaced by a change to: `resource_group_name`, `name`, `virtual_network_connection_name`, `gateway_name`.
+/// - Required: `resource_group_name`, `name`, `vnet_name`, `vpn_package_uri`.
+/// - Replaced by a change to: `resource_group_name`, `name`, `vnet_name`, `gateway_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.web/2025-03-01/sites/virtualnetworkconnections/gateways>
 ///
 /// ```no_run
 /// # use azure_native::{web::*, prelude::*}; fn declare(ctx: Context) {
-/// WebAppVirtualNetworkConnectionGateway::new(&ctx, "example", WebAppVirtualNetworkConnectionGatewayArgs::new()
+/// WebAppVnetConnectionGateway::new(&ctx, "example", WebAppVnetConnectionGatewayArgs::new()
 ///     .resource_group_name("...")
 ///     .name("...")
-///     .virtual_network_connection_name("...")
+///     .vnet_name("...")
 ///     .vpn_package_uri("..."));
 /// # }
 /// ```
-#[resource(args = WebAppVirtualNetworkConnectionGatewayArgs, response = GetWebAppVirtualNetworkConnectionGatewayResult, kind = "Microsoft.Web/sites/virtualNetworkConnections/gateways", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{virtual_network_connection_name}/{gateway_name}")]
-pub struct WebAppVirtualNetworkConnectionGateway {
+#[resource(args = WebAppVnetConnectionGatewayArgs, response = GetWebAppVnetConnectionGatewayResult, kind = "Microsoft.Web/sites/virtualNetworkConnections/gateways", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{vnet_name}/{gateway_name}")]
+pub struct WebAppVnetConnectionGateway {
     id: Option<String>,
     kind: Option<String>,
     name: Option<String>,
@@ -5954,25 +5743,25 @@ pub struct WebAppVirtualNetworkConnectionGateway {
 }
 
 #[args]
-pub struct WebAppVirtualNetworkConnectionGatewayArgs {
+pub struct WebAppVnetConnectionGatewayArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] name: String,
-    #[required] #[address] virtual_network_connection_name: String,
+    #[required] #[address] vnet_name: String,
     #[address] gateway_name: String,
     kind: String,
-    #[properties] vnet_name: String,
+    #[properties] #[wire = "vnetName"] properties_vnet_name: String,
     #[required] #[properties] vpn_package_uri: String,
 }
 
 #[lookup(kind = "Microsoft.Web/sites/virtualNetworkConnections/gateways", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{virtual_network_connection_name}/{gateway_name}")]
-pub fn get_web_app_virtual_network_connection_gateway(args: GetWebAppVirtualNetworkConnectionGatewayArgs) -> GetWebAppVirtualNetworkConnectionGatewayResult;
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{vnet_name}/{gateway_name}")]
+pub fn get_web_app_vnet_connection_gateway(args: GetWebAppVnetConnectionGatewayArgs) -> GetWebAppVnetConnectionGatewayResult;
 
 #[args]
-pub struct GetWebAppVirtualNetworkConnectionGatewayArgs {
+pub struct GetWebAppVnetConnectionGatewayArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] name: String,
-    #[required] #[address] virtual_network_connection_name: String,
+    #[required] #[address] vnet_name: String,
     #[required] #[address] gateway_name: String,
 }
 
@@ -6204,12 +5993,12 @@ pub struct StaticSiteConfigFunctionappsettingsArgs {
     properties: BTreeMap<String, String>,
 }
 
-#[lookup(kind = "Microsoft.Web/serverfarms/hybridConnectionNamespaces/relays", version = "2025-03-01",
+#[action(name = "listKeys", kind = "Microsoft.Web/serverfarms/hybridConnectionNamespaces/relays", version = "2025-03-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{namespace_name}/{relay_name}")]
-pub fn get_web_app_hybrid_connection(args: GetWebAppHybridConnectionArgs) -> GetWebAppHybridConnectionResult;
+pub fn list_app_service_plan_hybrid_connection_keys(args: ListAppServicePlanHybridConnectionKeysArgs) -> ListAppServicePlanHybridConnectionKeysResult;
 
 #[args]
-pub struct GetWebAppHybridConnectionArgs {
+pub struct ListAppServicePlanHybridConnectionKeysArgs {
     #[required] #[address] resource_group_name: String,
     #[required] #[address] name: String,
     #[required] #[address] namespace_name: String,
@@ -6217,47 +6006,13 @@ pub struct GetWebAppHybridConnectionArgs {
 }
 
 #[response]
-pub struct GetWebAppHybridConnectionResult {
+pub struct ListAppServicePlanHybridConnectionKeysResult {
     id: Option<String>,
     kind: Option<String>,
     name: Option<String>,
     r#type: Option<String>,
-    #[properties] hostname: Option<String>,
-    #[properties] port: Option<i64>,
-    #[properties] relay_arm_uri: Option<String>,
-    #[properties] relay_name: Option<String>,
     #[properties] send_key_name: Option<String>,
     #[properties] send_key_value: Option<String>,
-    #[properties] service_bus_namespace: Option<String>,
-    #[properties] service_bus_suffix: Option<String>,
-    azure_api_version: Option<String>,
-}
-
-#[lookup(kind = "Microsoft.Web/serverfarms/virtualNetworkConnections", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{vnet_name}")]
-pub fn get_web_app_vnet_connection(args: GetWebAppVnetConnectionArgs) -> GetWebAppVnetConnectionResult;
-
-#[args]
-pub struct GetWebAppVnetConnectionArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] vnet_name: String,
-}
-
-#[response]
-pub struct GetWebAppVnetConnectionResult {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] cert_blob: Option<String>,
-    #[properties] cert_thumbprint: Option<String>,
-    #[properties] dns_servers: Option<String>,
-    #[properties] is_swift: Option<bool>,
-    #[properties] resync_required: Option<bool>,
-    #[properties] routes: Vec<VnetRouteResponse>,
-    #[properties] vnet_resource_id: Option<String>,
-    azure_api_version: Option<String>,
 }
 
 #[action(name = "listConsentLinks", kind = "Microsoft.Web/connections", version = "2016-06-01",
@@ -6274,6 +6029,47 @@ pub struct ListConnectionConsentLinksArgs {
 #[response]
 pub struct ListConnectionConsentLinksResult {
     value: Vec<ConsentLinkDefinitionResponse>,
+}
+
+#[action(name = "listConnectionKeys", kind = "Microsoft.Web/connections", version = "2015-08-01-preview",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{connection_name}")]
+pub fn list_connection_keys(args: ListConnectionKeysArgs) -> ListConnectionKeysResult;
+
+#[args]
+pub struct ListConnectionKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] connection_name: String,
+    id: String,
+    kind: String,
+    #[required] location: String,
+    name: String,
+    tags: BTreeMap<String, String>,
+    r#type: String,
+    #[properties] validity_time_span: String,
+}
+
+#[response]
+pub struct ListConnectionKeysResult {
+    connection_key: Option<String>,
+    parameter_values: BTreeMap<String, json::Value>,
+}
+
+#[action(name = "listWsdlInterfaces", kind = "Microsoft.Web/locations", version = "2016-06-01",
+    scope = "/subscriptions/{}", names = "{location}")]
+pub fn list_custom_api_wsdl_interfaces(args: ListCustomApiWsdlInterfacesArgs) -> ListCustomApiWsdlInterfacesResult;
+
+#[args]
+pub struct ListCustomApiWsdlInterfacesArgs {
+    #[required] #[address] location: String,
+    content: String,
+    import_method: ListCustomApiWsdlInterfacesImportMethod,
+    service: WsdlServiceArgs,
+    url: String,
+}
+
+#[response]
+pub struct ListCustomApiWsdlInterfacesResult {
+    value: Vec<WsdlServiceResponse>,
 }
 
 #[action(name = "listAppSettings", kind = "Microsoft.Web/staticSites", version = "2025-03-01",
@@ -6387,6 +6183,740 @@ pub struct ListStaticSiteSecretsResult {
     kind: Option<String>,
     name: Option<String>,
     properties: BTreeMap<String, String>,
+    r#type: Option<String>,
+}
+
+#[action(name = "listUsers", kind = "Microsoft.Web/staticSites/authproviders", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{authprovider}")]
+pub fn list_static_site_users(args: ListStaticSiteUsersArgs) -> ListStaticSiteUsersResult;
+
+#[args]
+pub struct ListStaticSiteUsersArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] authprovider: String,
+}
+
+#[response]
+pub struct ListStaticSiteUsersResult {
+    next_link: Option<String>,
+    value: Vec<StaticSiteUserARMResourceResponse>,
+}
+
+#[action(name = "list", kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/appsettings")]
+pub fn list_web_app_application_settings(args: ListWebAppApplicationSettingsArgs) -> ListWebAppApplicationSettingsResult;
+
+#[args]
+pub struct ListWebAppApplicationSettingsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+}
+
+#[response]
+pub struct ListWebAppApplicationSettingsResult {
+    api_version: Option<String>,
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    properties: BTreeMap<String, String>,
+    r#type: Option<String>,
+}
+
+#[action(name = "list", kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/appsettings")]
+pub fn list_web_app_application_settings_slot(args: ListWebAppApplicationSettingsSlotArgs) -> ListWebAppApplicationSettingsSlotResult;
+
+#[args]
+pub struct ListWebAppApplicationSettingsSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+}
+
+#[response]
+pub struct ListWebAppApplicationSettingsSlotResult {
+    api_version: Option<String>,
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    properties: BTreeMap<String, String>,
+    r#type: Option<String>,
+}
+
+#[action(name = "list", kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/authsettings")]
+pub fn list_web_app_auth_settings(args: ListWebAppAuthSettingsArgs) -> ListWebAppAuthSettingsResult;
+
+#[args]
+pub struct ListWebAppAuthSettingsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+}
+
+#[response]
+pub struct ListWebAppAuthSettingsResult {
+    api_version: Option<String>,
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] aad_claims_authorization: Option<String>,
+    #[properties] additional_login_params: Vec<String>,
+    #[properties] allowed_audiences: Vec<String>,
+    #[properties] allowed_external_redirect_urls: Vec<String>,
+    #[properties] auth_file_path: Option<String>,
+    #[properties] client_id: Option<String>,
+    #[properties] client_secret: Option<String>,
+    #[properties] client_secret_certificate_thumbprint: Option<String>,
+    #[properties] client_secret_setting_name: Option<String>,
+    #[properties] config_version: Option<String>,
+    #[properties] default_provider: Option<String>,
+    #[properties] enabled: Option<bool>,
+    #[properties] facebook_app_id: Option<String>,
+    #[properties] facebook_app_secret: Option<String>,
+    #[properties] facebook_app_secret_setting_name: Option<String>,
+    #[properties] facebook_o_auth_scopes: Vec<String>,
+    #[properties] git_hub_client_id: Option<String>,
+    #[properties] git_hub_client_secret: Option<String>,
+    #[properties] git_hub_client_secret_setting_name: Option<String>,
+    #[properties] git_hub_o_auth_scopes: Vec<String>,
+    #[properties] google_client_id: Option<String>,
+    #[properties] google_client_secret: Option<String>,
+    #[properties] google_client_secret_setting_name: Option<String>,
+    #[properties] google_o_auth_scopes: Vec<String>,
+    #[properties] is_auth_from_file: Option<String>,
+    #[properties] issuer: Option<String>,
+    #[properties] microsoft_account_client_id: Option<String>,
+    #[properties] microsoft_account_client_secret: Option<String>,
+    #[properties] microsoft_account_client_secret_setting_name: Option<String>,
+    #[properties] microsoft_account_o_auth_scopes: Vec<String>,
+    #[properties] runtime_version: Option<String>,
+    #[properties] token_refresh_extension_hours: Option<f64>,
+    #[properties] token_store_enabled: Option<bool>,
+    #[properties] twitter_consumer_key: Option<String>,
+    #[properties] twitter_consumer_secret: Option<String>,
+    #[properties] twitter_consumer_secret_setting_name: Option<String>,
+    #[properties] unauthenticated_client_action: Option<String>,
+    #[properties] validate_issuer: Option<bool>,
+}
+
+#[action(name = "list", kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/authsettings")]
+pub fn list_web_app_auth_settings_slot(args: ListWebAppAuthSettingsSlotArgs) -> ListWebAppAuthSettingsSlotResult;
+
+#[args]
+pub struct ListWebAppAuthSettingsSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+}
+
+#[response]
+pub struct ListWebAppAuthSettingsSlotResult {
+    api_version: Option<String>,
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] aad_claims_authorization: Option<String>,
+    #[properties] additional_login_params: Vec<String>,
+    #[properties] allowed_audiences: Vec<String>,
+    #[properties] allowed_external_redirect_urls: Vec<String>,
+    #[properties] auth_file_path: Option<String>,
+    #[properties] client_id: Option<String>,
+    #[properties] client_secret: Option<String>,
+    #[properties] client_secret_certificate_thumbprint: Option<String>,
+    #[properties] client_secret_setting_name: Option<String>,
+    #[properties] config_version: Option<String>,
+    #[properties] default_provider: Option<String>,
+    #[properties] enabled: Option<bool>,
+    #[properties] facebook_app_id: Option<String>,
+    #[properties] facebook_app_secret: Option<String>,
+    #[properties] facebook_app_secret_setting_name: Option<String>,
+    #[properties] facebook_o_auth_scopes: Vec<String>,
+    #[properties] git_hub_client_id: Option<String>,
+    #[properties] git_hub_client_secret: Option<String>,
+    #[properties] git_hub_client_secret_setting_name: Option<String>,
+    #[properties] git_hub_o_auth_scopes: Vec<String>,
+    #[properties] google_client_id: Option<String>,
+    #[properties] google_client_secret: Option<String>,
+    #[properties] google_client_secret_setting_name: Option<String>,
+    #[properties] google_o_auth_scopes: Vec<String>,
+    #[properties] is_auth_from_file: Option<String>,
+    #[properties] issuer: Option<String>,
+    #[properties] microsoft_account_client_id: Option<String>,
+    #[properties] microsoft_account_client_secret: Option<String>,
+    #[properties] microsoft_account_client_secret_setting_name: Option<String>,
+    #[properties] microsoft_account_o_auth_scopes: Vec<String>,
+    #[properties] runtime_version: Option<String>,
+    #[properties] token_refresh_extension_hours: Option<f64>,
+    #[properties] token_store_enabled: Option<bool>,
+    #[properties] twitter_consumer_key: Option<String>,
+    #[properties] twitter_consumer_secret: Option<String>,
+    #[properties] twitter_consumer_secret_setting_name: Option<String>,
+    #[properties] unauthenticated_client_action: Option<String>,
+    #[properties] validate_issuer: Option<bool>,
+}
+
+#[action(name = "list", kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/azurestorageaccounts")]
+pub fn list_web_app_azure_storage_accounts(args: ListWebAppAzureStorageAccountsArgs) -> ListWebAppAzureStorageAccountsResult;
+
+#[args]
+pub struct ListWebAppAzureStorageAccountsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+}
+
+#[response]
+pub struct ListWebAppAzureStorageAccountsResult {
+    api_version: Option<String>,
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    properties: BTreeMap<String, AzureStorageInfoValueResponse>,
+    r#type: Option<String>,
+}
+
+#[action(name = "list", kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/azurestorageaccounts")]
+pub fn list_web_app_azure_storage_accounts_slot(args: ListWebAppAzureStorageAccountsSlotArgs) -> ListWebAppAzureStorageAccountsSlotResult;
+
+#[args]
+pub struct ListWebAppAzureStorageAccountsSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+}
+
+#[response]
+pub struct ListWebAppAzureStorageAccountsSlotResult {
+    api_version: Option<String>,
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    properties: BTreeMap<String, AzureStorageInfoValueResponse>,
+    r#type: Option<String>,
+}
+
+#[action(name = "list", kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/backup")]
+pub fn list_web_app_backup_configuration(args: ListWebAppBackupConfigurationArgs) -> ListWebAppBackupConfigurationResult;
+
+#[args]
+pub struct ListWebAppBackupConfigurationArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+}
+
+#[response]
+pub struct ListWebAppBackupConfigurationResult {
+    api_version: Option<String>,
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] backup_name: Option<String>,
+    #[properties] backup_schedule: Option<BackupScheduleResponse>,
+    #[properties] databases: Vec<DatabaseBackupSettingResponse>,
+    #[properties] enabled: Option<bool>,
+    #[properties] storage_account_url: Option<String>,
+}
+
+#[action(name = "list", kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/backup")]
+pub fn list_web_app_backup_configuration_slot(args: ListWebAppBackupConfigurationSlotArgs) -> ListWebAppBackupConfigurationSlotResult;
+
+#[args]
+pub struct ListWebAppBackupConfigurationSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+}
+
+#[response]
+pub struct ListWebAppBackupConfigurationSlotResult {
+    api_version: Option<String>,
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] backup_name: Option<String>,
+    #[properties] backup_schedule: Option<BackupScheduleResponse>,
+    #[properties] databases: Vec<DatabaseBackupSettingResponse>,
+    #[properties] enabled: Option<bool>,
+    #[properties] storage_account_url: Option<String>,
+}
+
+#[action(name = "list", kind = "Microsoft.Web/sites/backups", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{backup_name}")]
+pub fn list_web_app_backup_status_secrets(args: ListWebAppBackupStatusSecretsArgs) -> ListWebAppBackupStatusSecretsResult;
+
+#[args]
+pub struct ListWebAppBackupStatusSecretsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] backup_name: String,
+    kind: String,
+    #[properties] #[wire = "backupName"] properties_backup_name: String,
+    #[properties] backup_schedule: BackupScheduleArgs,
+    #[properties] databases: Vec<DatabaseBackupSettingArgs>,
+    #[properties] enabled: bool,
+    #[properties] storage_account_url: String,
+}
+
+#[response]
+pub struct ListWebAppBackupStatusSecretsResult {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] blob_name: Option<String>,
+    #[properties] correlation_id: Option<String>,
+    #[properties] created: Option<String>,
+    #[properties] databases: Vec<DatabaseBackupSettingResponse>,
+    #[properties] finished_time_stamp: Option<String>,
+    #[properties] #[wire = "id"] properties_id: Option<i64>,
+    #[properties] last_restore_time_stamp: Option<String>,
+    #[properties] log: Option<String>,
+    #[properties] #[wire = "name"] properties_name: Option<String>,
+    #[properties] scheduled: Option<bool>,
+    #[properties] size_in_bytes: Option<f64>,
+    #[properties] status: Option<String>,
+    #[properties] storage_account_url: Option<String>,
+    #[properties] website_size_in_bytes: Option<f64>,
+}
+
+#[action(name = "list", kind = "Microsoft.Web/sites/slots/backups", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/{backup_name}")]
+pub fn list_web_app_backup_status_secrets_slot(args: ListWebAppBackupStatusSecretsSlotArgs) -> ListWebAppBackupStatusSecretsSlotResult;
+
+#[args]
+pub struct ListWebAppBackupStatusSecretsSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+    #[required] #[address] backup_name: String,
+    kind: String,
+    #[properties] #[wire = "backupName"] properties_backup_name: String,
+    #[properties] backup_schedule: BackupScheduleArgs,
+    #[properties] databases: Vec<DatabaseBackupSettingArgs>,
+    #[properties] enabled: bool,
+    #[properties] storage_account_url: String,
+}
+
+#[response]
+pub struct ListWebAppBackupStatusSecretsSlotResult {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] blob_name: Option<String>,
+    #[properties] correlation_id: Option<String>,
+    #[properties] created: Option<String>,
+    #[properties] databases: Vec<DatabaseBackupSettingResponse>,
+    #[properties] finished_time_stamp: Option<String>,
+    #[properties] #[wire = "id"] properties_id: Option<i64>,
+    #[properties] last_restore_time_stamp: Option<String>,
+    #[properties] log: Option<String>,
+    #[properties] #[wire = "name"] properties_name: Option<String>,
+    #[properties] scheduled: Option<bool>,
+    #[properties] size_in_bytes: Option<f64>,
+    #[properties] status: Option<String>,
+    #[properties] storage_account_url: Option<String>,
+    #[properties] website_size_in_bytes: Option<f64>,
+}
+
+#[action(name = "list", kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/connectionstrings")]
+pub fn list_web_app_connection_strings(args: ListWebAppConnectionStringsArgs) -> ListWebAppConnectionStringsResult;
+
+#[args]
+pub struct ListWebAppConnectionStringsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+}
+
+#[response]
+pub struct ListWebAppConnectionStringsResult {
+    api_version: Option<String>,
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    properties: BTreeMap<String, ConnStringValueTypePairResponse>,
+    r#type: Option<String>,
+}
+
+#[action(name = "list", kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/connectionstrings")]
+pub fn list_web_app_connection_strings_slot(args: ListWebAppConnectionStringsSlotArgs) -> ListWebAppConnectionStringsSlotResult;
+
+#[args]
+pub struct ListWebAppConnectionStringsSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+}
+
+#[response]
+pub struct ListWebAppConnectionStringsSlotResult {
+    api_version: Option<String>,
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    properties: BTreeMap<String, ConnStringValueTypePairResponse>,
+    r#type: Option<String>,
+}
+
+#[action(name = "listkeys", kind = "Microsoft.Web/sites/functions", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{function_name}")]
+pub fn list_web_app_function_keys(args: ListWebAppFunctionKeysArgs) -> ListWebAppFunctionKeysResult;
+
+#[args]
+pub struct ListWebAppFunctionKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] function_name: String,
+}
+
+#[response]
+pub struct ListWebAppFunctionKeysResult {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    properties: BTreeMap<String, String>,
+    r#type: Option<String>,
+}
+
+#[action(name = "listkeys", kind = "Microsoft.Web/sites/slots/functions", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/{function_name}")]
+pub fn list_web_app_function_keys_slot(args: ListWebAppFunctionKeysSlotArgs) -> ListWebAppFunctionKeysSlotResult;
+
+#[args]
+pub struct ListWebAppFunctionKeysSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+    #[required] #[address] function_name: String,
+}
+
+#[response]
+pub struct ListWebAppFunctionKeysSlotResult {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    properties: BTreeMap<String, String>,
+    r#type: Option<String>,
+}
+
+#[action(name = "listsecrets", kind = "Microsoft.Web/sites/functions", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{function_name}")]
+pub fn list_web_app_function_secrets(args: ListWebAppFunctionSecretsArgs) -> ListWebAppFunctionSecretsResult;
+
+#[args]
+pub struct ListWebAppFunctionSecretsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] function_name: String,
+}
+
+#[response]
+pub struct ListWebAppFunctionSecretsResult {
+    key: Option<String>,
+    #[wire = "trigger_url"] trigger_url: Option<String>,
+}
+
+#[action(name = "listsecrets", kind = "Microsoft.Web/sites/slots/functions", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/{function_name}")]
+pub fn list_web_app_function_secrets_slot(args: ListWebAppFunctionSecretsSlotArgs) -> ListWebAppFunctionSecretsSlotResult;
+
+#[args]
+pub struct ListWebAppFunctionSecretsSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+    #[required] #[address] function_name: String,
+}
+
+#[response]
+pub struct ListWebAppFunctionSecretsSlotResult {
+    key: Option<String>,
+    #[wire = "trigger_url"] trigger_url: Option<String>,
+}
+
+#[action(name = "listkeys", kind = "Microsoft.Web/sites/host", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/default")]
+pub fn list_web_app_host_keys(args: ListWebAppHostKeysArgs) -> ListWebAppHostKeysResult;
+
+#[args]
+pub struct ListWebAppHostKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+}
+
+#[response]
+pub struct ListWebAppHostKeysResult {
+    function_keys: BTreeMap<String, String>,
+    master_key: Option<String>,
+    system_keys: BTreeMap<String, String>,
+}
+
+#[action(name = "listkeys", kind = "Microsoft.Web/sites/slots/host", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/default")]
+pub fn list_web_app_host_keys_slot(args: ListWebAppHostKeysSlotArgs) -> ListWebAppHostKeysSlotResult;
+
+#[args]
+pub struct ListWebAppHostKeysSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+}
+
+#[response]
+pub struct ListWebAppHostKeysSlotResult {
+    function_keys: BTreeMap<String, String>,
+    master_key: Option<String>,
+    system_keys: BTreeMap<String, String>,
+}
+
+#[action(name = "listKeys", kind = "Microsoft.Web/sites/hybridConnectionNamespaces/relays", version = "2018-11-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{namespace_name}/{relay_name}")]
+pub fn list_web_app_hybrid_connection_keys(args: ListWebAppHybridConnectionKeysArgs) -> ListWebAppHybridConnectionKeysResult;
+
+#[args]
+pub struct ListWebAppHybridConnectionKeysArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] namespace_name: String,
+    #[required] #[address] relay_name: String,
+}
+
+#[response]
+pub struct ListWebAppHybridConnectionKeysResult {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] send_key_name: Option<String>,
+    #[properties] send_key_value: Option<String>,
+}
+
+#[action(name = "listKeys", kind = "Microsoft.Web/sites/slots/hybridConnectionNamespaces/relays", version = "2018-11-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/{namespace_name}/{relay_name}")]
+pub fn list_web_app_hybrid_connection_keys_slot(args: ListWebAppHybridConnectionKeysSlotArgs) -> ListWebAppHybridConnectionKeysSlotResult;
+
+#[args]
+pub struct ListWebAppHybridConnectionKeysSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+    #[required] #[address] namespace_name: String,
+    #[required] #[address] relay_name: String,
+}
+
+#[response]
+pub struct ListWebAppHybridConnectionKeysSlotResult {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] send_key_name: Option<String>,
+    #[properties] send_key_value: Option<String>,
+}
+
+#[action(name = "list", kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/metadata")]
+pub fn list_web_app_metadata(args: ListWebAppMetadataArgs) -> ListWebAppMetadataResult;
+
+#[args]
+pub struct ListWebAppMetadataArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+}
+
+#[response]
+pub struct ListWebAppMetadataResult {
+    api_version: Option<String>,
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    properties: BTreeMap<String, String>,
+    r#type: Option<String>,
+}
+
+#[action(name = "list", kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/metadata")]
+pub fn list_web_app_metadata_slot(args: ListWebAppMetadataSlotArgs) -> ListWebAppMetadataSlotResult;
+
+#[args]
+pub struct ListWebAppMetadataSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+}
+
+#[response]
+pub struct ListWebAppMetadataSlotResult {
+    api_version: Option<String>,
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    properties: BTreeMap<String, String>,
+    r#type: Option<String>,
+}
+
+#[action(name = "listbackups", kind = "Microsoft.Web/sites", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}")]
+pub fn list_web_app_site_backups(args: ListWebAppSiteBackupsArgs) -> ListWebAppSiteBackupsResult;
+
+#[args]
+pub struct ListWebAppSiteBackupsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+}
+
+#[response]
+pub struct ListWebAppSiteBackupsResult {
+    next_link: Option<String>,
+    value: Vec<BackupItemResponse>,
+}
+
+#[action(name = "listbackups", kind = "Microsoft.Web/sites/slots", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}")]
+pub fn list_web_app_site_backups_slot(args: ListWebAppSiteBackupsSlotArgs) -> ListWebAppSiteBackupsSlotResult;
+
+#[args]
+pub struct ListWebAppSiteBackupsSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+}
+
+#[response]
+pub struct ListWebAppSiteBackupsSlotResult {
+    next_link: Option<String>,
+    value: Vec<BackupItemResponse>,
+}
+
+#[action(name = "list", kind = "Microsoft.Web/sites/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/pushsettings")]
+pub fn list_web_app_site_push_settings(args: ListWebAppSitePushSettingsArgs) -> ListWebAppSitePushSettingsResult;
+
+#[args]
+pub struct ListWebAppSitePushSettingsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+}
+
+#[response]
+pub struct ListWebAppSitePushSettingsResult {
+    api_version: Option<String>,
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] dynamic_tags_json: Option<String>,
+    #[properties] is_push_enabled: Option<bool>,
+    #[properties] tag_whitelist_json: Option<String>,
+    #[properties] tags_requiring_auth: Option<String>,
+}
+
+#[action(name = "list", kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/pushsettings")]
+pub fn list_web_app_site_push_settings_slot(args: ListWebAppSitePushSettingsSlotArgs) -> ListWebAppSitePushSettingsSlotResult;
+
+#[args]
+pub struct ListWebAppSitePushSettingsSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+}
+
+#[response]
+pub struct ListWebAppSitePushSettingsSlotResult {
+    api_version: Option<String>,
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] dynamic_tags_json: Option<String>,
+    #[properties] is_push_enabled: Option<bool>,
+    #[properties] tag_whitelist_json: Option<String>,
+    #[properties] tags_requiring_auth: Option<String>,
+}
+
+#[action(name = "listsyncfunctiontriggerstatus", kind = "Microsoft.Web/sites", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}")]
+pub fn list_web_app_sync_function_triggers(args: ListWebAppSyncFunctionTriggersArgs) -> ListWebAppSyncFunctionTriggersResult;
+
+#[args]
+pub struct ListWebAppSyncFunctionTriggersArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+}
+
+#[response]
+pub struct ListWebAppSyncFunctionTriggersResult {
+    key: Option<String>,
+    #[wire = "trigger_url"] trigger_url: Option<String>,
+}
+
+#[action(name = "listsyncfunctiontriggerstatus", kind = "Microsoft.Web/sites/slots", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}")]
+pub fn list_web_app_sync_function_triggers_slot(args: ListWebAppSyncFunctionTriggersSlotArgs) -> ListWebAppSyncFunctionTriggersSlotResult;
+
+#[args]
+pub struct ListWebAppSyncFunctionTriggersSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+}
+
+#[response]
+pub struct ListWebAppSyncFunctionTriggersSlotResult {
+    key: Option<String>,
+    #[wire = "trigger_url"] trigger_url: Option<String>,
+}
+
+#[action(name = "listWorkflowsConnections", kind = "Microsoft.Web/sites", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}")]
+pub fn list_web_app_workflows_connections(args: ListWebAppWorkflowsConnectionsArgs) -> ListWebAppWorkflowsConnectionsResult;
+
+#[args]
+pub struct ListWebAppWorkflowsConnectionsArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+}
+
+#[response]
+pub struct ListWebAppWorkflowsConnectionsResult {
+    id: Option<String>,
+    kind: Option<String>,
+    location: Option<String>,
+    name: Option<String>,
+    properties: Option<WorkflowEnvelopePropertiesResponse>,
+    r#type: Option<String>,
+}
+
+#[action(name = "listWorkflowsConnections", kind = "Microsoft.Web/sites/slots", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}")]
+pub fn list_web_app_workflows_connections_slot(args: ListWebAppWorkflowsConnectionsSlotArgs) -> ListWebAppWorkflowsConnectionsSlotResult;
+
+#[args]
+pub struct ListWebAppWorkflowsConnectionsSlotArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] slot: String,
+}
+
+#[response]
+pub struct ListWebAppWorkflowsConnectionsSlotResult {
+    id: Option<String>,
+    kind: Option<String>,
+    location: Option<String>,
+    name: Option<String>,
+    properties: Option<WorkflowEnvelopePropertiesResponse>,
     r#type: Option<String>,
 }
 
@@ -6613,6 +7143,35 @@ pub struct GetLocationManagedApiResult {
     azure_api_version: Option<String>,
 }
 
+#[lookup(kind = "Microsoft.Web/serverfarms/hybridConnectionNamespaces/relays", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{hybrid_connection_namespace_name}/{relay_name}")]
+pub fn get_app_service_plan_hybrid_connection_namespace_relay(args: GetAppServicePlanHybridConnectionNamespaceRelayArgs) -> GetAppServicePlanHybridConnectionNamespaceRelayResult;
+
+#[args]
+pub struct GetAppServicePlanHybridConnectionNamespaceRelayArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] hybrid_connection_namespace_name: String,
+    #[required] #[address] relay_name: String,
+}
+
+#[response]
+pub struct GetAppServicePlanHybridConnectionNamespaceRelayResult {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] hostname: Option<String>,
+    #[properties] port: Option<f64>,
+    #[properties] relay_arm_uri: Option<String>,
+    #[properties] relay_name: Option<String>,
+    #[properties] send_key_name: Option<String>,
+    #[properties] send_key_value: Option<String>,
+    #[properties] service_bus_namespace: Option<String>,
+    #[properties] service_bus_suffix: Option<String>,
+    azure_api_version: Option<String>,
+}
+
 #[lookup(kind = "Microsoft.Web/serverfarms/hybridConnectionPlanLimits", version = "2025-03-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/limit")]
 pub fn get_app_service_plan_hybrid_connection_plan_limit(args: GetAppServicePlanHybridConnectionPlanLimitArgs) -> GetAppServicePlanHybridConnectionPlanLimitResult;
@@ -6655,6 +7214,33 @@ pub struct GetAppServicePlanOperationresultResult {
     sku: Option<AppServicePlanOperationresultSkuDescriptionResponse>,
     tags: BTreeMap<String, String>,
     r#type: Option<String>,
+    azure_api_version: Option<String>,
+}
+
+#[lookup(kind = "Microsoft.Web/serverfarms/virtualNetworkConnections", version = "2025-03-01",
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{virtual_network_connection_name}")]
+pub fn get_app_service_plan_virtual_network_connection(args: GetAppServicePlanVirtualNetworkConnectionArgs) -> GetAppServicePlanVirtualNetworkConnectionResult;
+
+#[args]
+pub struct GetAppServicePlanVirtualNetworkConnectionArgs {
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] name: String,
+    #[required] #[address] virtual_network_connection_name: String,
+}
+
+#[response]
+pub struct GetAppServicePlanVirtualNetworkConnectionResult {
+    id: Option<String>,
+    kind: Option<String>,
+    name: Option<String>,
+    r#type: Option<String>,
+    #[properties] cert_blob: Option<String>,
+    #[properties] cert_thumbprint: Option<String>,
+    #[properties] dns_servers: Option<String>,
+    #[properties] is_swift: Option<bool>,
+    #[properties] resync_required: Option<bool>,
+    #[properties] routes: Vec<VnetRouteResponse>,
+    #[properties] vnet_resource_id: Option<String>,
     azure_api_version: Option<String>,
 }
 
@@ -8480,29 +9066,6 @@ pub struct GetStaticSiteBuildResult {
     azure_api_version: Option<String>,
 }
 
-#[action(name = "listConnectionKeys", kind = "Microsoft.Web/connections", version = "2015-08-01-preview",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{connection_name}")]
-pub fn list_connection_connection_keys(args: ListConnectionConnectionKeysArgs) -> ListConnectionConnectionKeysResult;
-
-#[args]
-pub struct ListConnectionConnectionKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] connection_name: String,
-    id: String,
-    kind: String,
-    #[required] location: String,
-    name: String,
-    tags: BTreeMap<String, String>,
-    r#type: String,
-    #[properties] validity_time_span: String,
-}
-
-#[response]
-pub struct ListConnectionConnectionKeysResult {
-    connection_key: Option<String>,
-    parameter_values: BTreeMap<String, json::Value>,
-}
-
 #[action(name = "listSecrets", kind = "Microsoft.Web/containerApps", version = "2023-12-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{container_app_name}")]
 pub fn list_container_app_secrets(args: ListContainerAppSecretsArgs) -> ListContainerAppSecretsResult;
@@ -8516,24 +9079,6 @@ pub struct ListContainerAppSecretsArgs {
 #[response]
 pub struct ListContainerAppSecretsResult {
     value: Vec<ContainerAppSecretResponse>,
-}
-
-#[action(name = "listWsdlInterfaces", kind = "Microsoft.Web/locations", version = "2016-06-01",
-    scope = "/subscriptions/{}", names = "{location}")]
-pub fn list_location_wsdl_interfaces(args: ListLocationWsdlInterfacesArgs) -> ListLocationWsdlInterfacesResult;
-
-#[args]
-pub struct ListLocationWsdlInterfacesArgs {
-    #[required] #[address] location: String,
-    content: String,
-    import_method: ListLocationWsdlInterfacesImportMethod,
-    service: WsdlServiceArgs,
-    url: String,
-}
-
-#[response]
-pub struct ListLocationWsdlInterfacesResult {
-    value: Vec<WsdlServiceResponse>,
 }
 
 #[action(name = "listinstances", kind = "Microsoft.Web/serverfarms", version = "2025-03-01",
@@ -8551,183 +9096,6 @@ pub struct ListAppServicePlanInstancesResult {
     instance_count: Option<f64>,
     instances: Vec<ServerFarmInstanceResponse>,
     server_farm_name: Option<String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.Web/serverfarms/hybridConnectionNamespaces/relays", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{namespace_name}/{relay_name}")]
-pub fn list_web_app_hybrid_connection_keys2(args: ListWebAppHybridConnectionKeys2Args) -> ListWebAppHybridConnectionKeys2Result;
-
-#[args]
-pub struct ListWebAppHybridConnectionKeys2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] namespace_name: String,
-    #[required] #[address] relay_name: String,
-}
-
-#[response]
-pub struct ListWebAppHybridConnectionKeys2Result {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] send_key_name: Option<String>,
-    #[properties] send_key_value: Option<String>,
-}
-
-#[action(name = "listbackups", kind = "Microsoft.Web/sites", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}")]
-pub fn list_web_app_backups(args: ListWebAppBackupsArgs) -> ListWebAppBackupsResult;
-
-#[args]
-pub struct ListWebAppBackupsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-}
-
-#[response]
-pub struct ListWebAppBackupsResult {
-    next_link: Option<String>,
-    value: Vec<BackupItemResponse>,
-}
-
-#[action(name = "listsyncfunctiontriggerstatus", kind = "Microsoft.Web/sites", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}")]
-pub fn list_web_app_syncfunctiontriggerstatus(args: ListWebAppSyncfunctiontriggerstatusArgs) -> ListWebAppSyncfunctiontriggerstatusResult;
-
-#[args]
-pub struct ListWebAppSyncfunctiontriggerstatusArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-}
-
-#[response]
-pub struct ListWebAppSyncfunctiontriggerstatusResult {
-    key: Option<String>,
-    #[wire = "trigger_url"] trigger_url: Option<String>,
-}
-
-#[action(name = "listWorkflowsConnections", kind = "Microsoft.Web/sites", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}")]
-pub fn list_web_app_workflows_connections2(args: ListWebAppWorkflowsConnections2Args) -> ListWebAppWorkflowsConnections2Result;
-
-#[args]
-pub struct ListWebAppWorkflowsConnections2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-}
-
-#[response]
-pub struct ListWebAppWorkflowsConnections2Result {
-    id: Option<String>,
-    kind: Option<String>,
-    location: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] files: BTreeMap<String, json::Value>,
-    #[properties] flow_state: Option<String>,
-    #[properties] health: Option<WorkflowHealthResponse>,
-}
-
-#[action(name = "list", kind = "Microsoft.Web/sites/backups", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{backup_name}")]
-pub fn list_web_app_backup_values(args: ListWebAppBackupValuesArgs) -> ListWebAppBackupValuesResult;
-
-#[args]
-pub struct ListWebAppBackupValuesArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] backup_name: String,
-    kind: String,
-    #[properties] #[wire = "backupName"] properties_backup_name: String,
-    #[properties] backup_schedule: BackupScheduleArgs,
-    #[properties] databases: Vec<DatabaseBackupSettingArgs>,
-    #[properties] enabled: bool,
-    #[properties] storage_account_url: String,
-}
-
-#[response]
-pub struct ListWebAppBackupValuesResult {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    properties: Option<BackupItemPropertiesResponse>,
-    r#type: Option<String>,
-}
-
-#[action(name = "list", kind = "Microsoft.Web/sites/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{config_name}")]
-pub fn list_web_app_config_values(args: ListWebAppConfigValuesArgs) -> ListWebAppConfigValuesResult;
-
-#[args]
-pub struct ListWebAppConfigValuesArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] config_name: String,
-}
-
-#[response]
-pub struct ListWebAppConfigValuesResult {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    properties: BTreeMap<String, String>,
-    r#type: Option<String>,
-}
-
-#[action(name = "listkeys", kind = "Microsoft.Web/sites/functions", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{function_name}")]
-pub fn list_web_app_function2_keys(args: ListWebAppFunction2KeysArgs) -> ListWebAppFunction2KeysResult;
-
-#[args]
-pub struct ListWebAppFunction2KeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] function_name: String,
-}
-
-#[response]
-pub struct ListWebAppFunction2KeysResult {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    properties: BTreeMap<String, String>,
-    r#type: Option<String>,
-}
-
-#[action(name = "listsecrets", kind = "Microsoft.Web/sites/functions", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{function_name}")]
-pub fn list_web_app_function2_secrets(args: ListWebAppFunction2SecretsArgs) -> ListWebAppFunction2SecretsResult;
-
-#[args]
-pub struct ListWebAppFunction2SecretsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] function_name: String,
-}
-
-#[response]
-pub struct ListWebAppFunction2SecretsResult {
-    key: Option<String>,
-    #[wire = "trigger_url"] trigger_url: Option<String>,
-}
-
-#[action(name = "listkeys", kind = "Microsoft.Web/sites/host", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{host_name}")]
-pub fn list_web_app_host_keys2(args: ListWebAppHostKeys2Args) -> ListWebAppHostKeys2Result;
-
-#[args]
-pub struct ListWebAppHostKeys2Args {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] host_name: String,
-}
-
-#[response]
-pub struct ListWebAppHostKeys2Result {
-    function_keys: BTreeMap<String, String>,
-    master_key: Option<String>,
-    system_keys: BTreeMap<String, String>,
 }
 
 #[action(name = "listExpressionTraces", kind = "Microsoft.Web/sites/hostruntime/webhooks/api/workflows/runs/actions", version = "2025-03-01",
@@ -8800,231 +9168,6 @@ pub struct ListWebAppHostruntimeWebhookApiWorkflowTriggerCallbackUrlResult {
     relative_path: Option<String>,
     relative_path_parameters: Vec<String>,
     value: Option<String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.Web/sites/hybridConnectionNamespaces/relays", version = "2018-11-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{hybrid_connection_namespace_name}/{relay_name}")]
-pub fn list_web_app_hybrid_connection_namespace_relay_keys(args: ListWebAppHybridConnectionNamespaceRelayKeysArgs) -> ListWebAppHybridConnectionNamespaceRelayKeysResult;
-
-#[args]
-pub struct ListWebAppHybridConnectionNamespaceRelayKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] hybrid_connection_namespace_name: String,
-    #[required] #[address] relay_name: String,
-}
-
-#[response]
-pub struct ListWebAppHybridConnectionNamespaceRelayKeysResult {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] send_key_name: Option<String>,
-    #[properties] send_key_value: Option<String>,
-}
-
-#[action(name = "listbackups", kind = "Microsoft.Web/sites/slots", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}")]
-pub fn list_web_app_slot_backups(args: ListWebAppSlotBackupsArgs) -> ListWebAppSlotBackupsResult;
-
-#[args]
-pub struct ListWebAppSlotBackupsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-}
-
-#[response]
-pub struct ListWebAppSlotBackupsResult {
-    next_link: Option<String>,
-    value: Vec<BackupItemResponse>,
-}
-
-#[action(name = "listsyncfunctiontriggerstatus", kind = "Microsoft.Web/sites/slots", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}")]
-pub fn list_web_app_slot_syncfunctiontriggerstatus(args: ListWebAppSlotSyncfunctiontriggerstatusArgs) -> ListWebAppSlotSyncfunctiontriggerstatusResult;
-
-#[args]
-pub struct ListWebAppSlotSyncfunctiontriggerstatusArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-}
-
-#[response]
-pub struct ListWebAppSlotSyncfunctiontriggerstatusResult {
-    key: Option<String>,
-    #[wire = "trigger_url"] trigger_url: Option<String>,
-}
-
-#[action(name = "listWorkflowsConnections", kind = "Microsoft.Web/sites/slots", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}")]
-pub fn list_web_app_slot_workflows_connections(args: ListWebAppSlotWorkflowsConnectionsArgs) -> ListWebAppSlotWorkflowsConnectionsResult;
-
-#[args]
-pub struct ListWebAppSlotWorkflowsConnectionsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-}
-
-#[response]
-pub struct ListWebAppSlotWorkflowsConnectionsResult {
-    id: Option<String>,
-    kind: Option<String>,
-    location: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] files: BTreeMap<String, json::Value>,
-    #[properties] flow_state: Option<String>,
-    #[properties] health: Option<WorkflowHealthResponse>,
-}
-
-#[action(name = "list", kind = "Microsoft.Web/sites/slots/backups", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/{backup_name}")]
-pub fn list_web_app_slot_backup_values(args: ListWebAppSlotBackupValuesArgs) -> ListWebAppSlotBackupValuesResult;
-
-#[args]
-pub struct ListWebAppSlotBackupValuesArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    #[required] #[address] backup_name: String,
-    kind: String,
-    #[properties] #[wire = "backupName"] properties_backup_name: String,
-    #[properties] backup_schedule: BackupScheduleArgs,
-    #[properties] databases: Vec<DatabaseBackupSettingArgs>,
-    #[properties] enabled: bool,
-    #[properties] storage_account_url: String,
-}
-
-#[response]
-pub struct ListWebAppSlotBackupValuesResult {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    properties: Option<BackupItemPropertiesResponse>,
-    r#type: Option<String>,
-}
-
-#[action(name = "list", kind = "Microsoft.Web/sites/slots/config", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/{config_name}")]
-pub fn list_web_app_slot_config_values(args: ListWebAppSlotConfigValuesArgs) -> ListWebAppSlotConfigValuesResult;
-
-#[args]
-pub struct ListWebAppSlotConfigValuesArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    #[required] #[address] config_name: String,
-}
-
-#[response]
-pub struct ListWebAppSlotConfigValuesResult {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    properties: BTreeMap<String, String>,
-    r#type: Option<String>,
-}
-
-#[action(name = "listkeys", kind = "Microsoft.Web/sites/slots/functions", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/{function_name}")]
-pub fn list_web_app_slot_function_keys(args: ListWebAppSlotFunctionKeysArgs) -> ListWebAppSlotFunctionKeysResult;
-
-#[args]
-pub struct ListWebAppSlotFunctionKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    #[required] #[address] function_name: String,
-}
-
-#[response]
-pub struct ListWebAppSlotFunctionKeysResult {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    properties: BTreeMap<String, String>,
-    r#type: Option<String>,
-}
-
-#[action(name = "listsecrets", kind = "Microsoft.Web/sites/slots/functions", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/{function_name}")]
-pub fn list_web_app_slot_function_secrets(args: ListWebAppSlotFunctionSecretsArgs) -> ListWebAppSlotFunctionSecretsResult;
-
-#[args]
-pub struct ListWebAppSlotFunctionSecretsArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    #[required] #[address] function_name: String,
-}
-
-#[response]
-pub struct ListWebAppSlotFunctionSecretsResult {
-    key: Option<String>,
-    #[wire = "trigger_url"] trigger_url: Option<String>,
-}
-
-#[action(name = "listkeys", kind = "Microsoft.Web/sites/slots/host", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/{host_name}")]
-pub fn list_web_app_slot_host_keys(args: ListWebAppSlotHostKeysArgs) -> ListWebAppSlotHostKeysResult;
-
-#[args]
-pub struct ListWebAppSlotHostKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    #[required] #[address] host_name: String,
-}
-
-#[response]
-pub struct ListWebAppSlotHostKeysResult {
-    function_keys: BTreeMap<String, String>,
-    master_key: Option<String>,
-    system_keys: BTreeMap<String, String>,
-}
-
-#[action(name = "listKeys", kind = "Microsoft.Web/sites/slots/hybridConnectionNamespaces/relays", version = "2018-11-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{slot}/{namespace_name}/{relay_name}")]
-pub fn list_web_app_hybrid_connection_slot_keys(args: ListWebAppHybridConnectionSlotKeysArgs) -> ListWebAppHybridConnectionSlotKeysResult;
-
-#[args]
-pub struct ListWebAppHybridConnectionSlotKeysArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] slot: String,
-    #[required] #[address] namespace_name: String,
-    #[required] #[address] relay_name: String,
-}
-
-#[response]
-pub struct ListWebAppHybridConnectionSlotKeysResult {
-    id: Option<String>,
-    kind: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] send_key_name: Option<String>,
-    #[properties] send_key_value: Option<String>,
-}
-
-#[action(name = "listUsers", kind = "Microsoft.Web/staticSites/authproviders", version = "2025-03-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{name}/{authprovider_name}")]
-pub fn list_static_site_authprovider_users(args: ListStaticSiteAuthproviderUsersArgs) -> ListStaticSiteAuthproviderUsersResult;
-
-#[args]
-pub struct ListStaticSiteAuthproviderUsersArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] name: String,
-    #[required] #[address] authprovider_name: String,
-}
-
-#[response]
-pub struct ListStaticSiteAuthproviderUsersResult {
-    next_link: Option<String>,
-    value: Vec<StaticSiteUserARMResourceResponse>,
 }
 
 #[action(name = "listAppSettings", kind = "Microsoft.Web/staticSites/builds", version = "2025-03-01",
@@ -9770,6 +9913,16 @@ pub struct BlobStorageTokenStoreArgs {
 #[response]
 pub struct BlobStorageTokenStoreResponse {
     sas_url_setting_name: Option<String>,
+}
+
+#[enumeration]
+pub enum BuiltInAuthenticationProvider {
+    AzureActiveDirectory,
+    Facebook,
+    Google,
+    MicrosoftAccount,
+    Twitter,
+    Github,
 }
 
 #[args]
@@ -11279,7 +11432,7 @@ pub struct LegacyMicrosoftAccountResponse {
 }
 
 #[enumeration(open)]
-pub enum ListLocationWsdlInterfacesImportMethod {
+pub enum ListCustomApiWsdlInterfacesImportMethod {
     NotSpecified,
     SoapToRest,
     SoapPassThrough,
@@ -12593,6 +12746,12 @@ pub struct TwitterResponse {
 }
 
 #[enumeration]
+pub enum UnauthenticatedClientAction {
+    RedirectToLoginPage,
+    AllowAnonymous,
+}
+
+#[enumeration]
 pub enum UnauthenticatedClientActionV2 {
     RedirectToLoginPage,
     AllowAnonymous,
@@ -12719,22 +12878,6 @@ pub enum WebAppBackupOperationType {
     Snapshot,
 }
 
-#[enumeration]
-pub enum WebAppConfigAuthsettingsDefaultProvider {
-    AzureActiveDirectory,
-    Facebook,
-    Google,
-    MicrosoftAccount,
-    Twitter,
-    Github,
-}
-
-#[enumeration]
-pub enum WebAppConfigAuthsettingsUnauthenticatedClientAction {
-    RedirectToLoginPage,
-    AllowAnonymous,
-}
-
 #[enumeration(open)]
 pub enum WebAppConfigWebFtpsState {
     AllAllowed,
@@ -12832,22 +12975,6 @@ pub enum WebAppSlotBackupOperationType {
     Clone,
     Relocation,
     Snapshot,
-}
-
-#[enumeration]
-pub enum WebAppSlotConfigAuthsettingsDefaultProvider {
-    AzureActiveDirectory,
-    Facebook,
-    Google,
-    MicrosoftAccount,
-    Twitter,
-    Github,
-}
-
-#[enumeration]
-pub enum WebAppSlotConfigAuthsettingsUnauthenticatedClientAction {
-    RedirectToLoginPage,
-    AllowAnonymous,
 }
 
 #[enumeration(open)]
@@ -12965,6 +13092,13 @@ pub enum WorkerPoolComputeMode {
 }
 
 #[response]
+pub struct WorkflowEnvelopePropertiesResponse {
+    files: BTreeMap<String, json::Value>,
+    flow_state: Option<String>,
+    health: Option<WorkflowHealthResponse>,
+}
+
+#[response]
 pub struct WorkflowHealthResponse {
     error: Option<ErrorEntityResponse>,
     state: Option<String>,
@@ -13065,6 +13199,12 @@ pub struct WsdlServiceResponse {
     qualified_name: Option<String>,
 }
 
+// Pulumi's other names for these types.
+#[doc(no_inline)] pub use self::CustomOpenIdConnectProviderArgs as CustomOpenIdConnectProviderV1Args;
+#[doc(no_inline)] pub use self::IdentityProvidersArgs as IdentityProvidersV1Args;
+#[doc(no_inline)] pub use self::OpenIdConnectClientCredentialArgs as OpenIdConnectClientCredentialV1Args;
+#[doc(no_inline)] pub use self::OpenIdConnectRegistrationArgs as OpenIdConnectRegistrationV1Args;
+
 #[inline]
 pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
     &[
@@ -13101,6 +13241,7 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <WebAppSourceControlSlot as Typed>::schema,
         <WebAppSwiftVirtualNetworkConnection as Typed>::schema,
         <WebAppSwiftVirtualNetworkConnectionSlot as Typed>::schema,
+        <WebAppVnetConnection as Typed>::schema,
         <AppServicePlanRouteForVnet as Typed>::schema,
         <SiteCertificateSlot as Typed>::schema,
         <StaticSiteBuildDatabaseConnection as Typed>::schema,
@@ -13109,6 +13250,7 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <WebAppDeploymentSlot as Typed>::schema,
         <WebAppDomainOwnershipIdentifierSlot as Typed>::schema,
         <WebAppHostNameBindingSlot as Typed>::schema,
+        <WebAppHybridConnection as Typed>::schema,
         <WebAppPremierAddOnSlot as Typed>::schema,
         <WebAppPrivateEndpointConnectionSlot as Typed>::schema,
         <WebAppPublicCertificateSlot as Typed>::schema,
@@ -13117,9 +13259,33 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <WebAppSiteExtensionSlot as Typed>::schema,
         <WebAppVnetConnectionSlot as Typed>::schema,
         <WebAppHybridConnectionSlot as Typed>::schema,
+        <AppServiceEnvironmentAseCustomDnsSuffixConfiguration as Typed>::schema,
+        <WebAppApplicationSettings as Typed>::schema,
+        <WebAppApplicationSettingsSlot as Typed>::schema,
+        <WebAppAuthSettings as Typed>::schema,
+        <WebAppAuthSettingsSlot as Typed>::schema,
+        <WebAppAuthSettingsV2 as Typed>::schema,
+        <WebAppAuthSettingsV2Slot as Typed>::schema,
+        <WebAppAuthSettingsV2WithoutSecrets as Typed>::schema,
+        <WebAppAuthSettingsV2WithoutSecretsSlot as Typed>::schema,
+        <WebAppAzureStorageAccounts as Typed>::schema,
+        <WebAppAzureStorageAccountsSlot as Typed>::schema,
+        <WebAppBackupConfiguration as Typed>::schema,
+        <WebAppBackupConfigurationSlot as Typed>::schema,
+        <WebAppConnectionStrings as Typed>::schema,
+        <WebAppConnectionStringsSlot as Typed>::schema,
+        <WebAppDiagnosticLogsConfiguration as Typed>::schema,
+        <WebAppDiagnosticLogsConfigurationSlot as Typed>::schema,
+        <WebAppFunction as Typed>::schema,
+        <WebAppInstanceFunctionSlot as Typed>::schema,
+        <WebAppMetadata as Typed>::schema,
+        <WebAppMetadataSlot as Typed>::schema,
+        <WebAppSiteExtension as Typed>::schema,
+        <WebAppSitePushSettings as Typed>::schema,
+        <WebAppSitePushSettingsSlot as Typed>::schema,
+        <WebAppSlotConfigurationNames as Typed>::schema,
         <ContainerApp as Typed>::schema,
         <Csr as Typed>::schema,
-        <AppServiceEnvironmentConfigurationCustomdnssuffix as Typed>::schema,
         <AppServiceEnvironmentConfigurationNetworking as Typed>::schema,
         <AppServiceEnvironmentMultiRolePool as Typed>::schema,
         <AppServiceEnvironmentWorkerPool as Typed>::schema,
@@ -13127,53 +13293,22 @@ pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
         <PublishingUser as Typed>::schema,
         <AppServicePlanVirtualNetworkConnectionGateway as Typed>::schema,
         <WebAppBackup as Typed>::schema,
-        <WebAppBasicPublishingCredentialsPolicyFtp as Typed>::schema,
-        <WebAppBasicPublishingCredentialsPolicyScm as Typed>::schema,
-        <WebAppConfigAppsettings as Typed>::schema,
-        <WebAppConfigAuthsettings as Typed>::schema,
-        <WebAppConfigAuthsettingsV2 as Typed>::schema,
-        <WebAppConfigAzurestorageaccounts as Typed>::schema,
-        <WebAppConfigBackup as Typed>::schema,
-        <WebAppConfigConnectionstrings as Typed>::schema,
-        <WebAppConfigLogs as Typed>::schema,
-        <WebAppConfigMetadata as Typed>::schema,
-        <WebAppConfigPushsettings as Typed>::schema,
-        <WebAppConfigSlotConfigNames as Typed>::schema,
         <WebAppConfigWeb as Typed>::schema,
         <WebAppExtensionMSDeploy as Typed>::schema,
         <WebAppExtensionOnedeploy as Typed>::schema,
-        <WebAppFunction2 as Typed>::schema,
-        <WebAppFunction2Key as Typed>::schema,
-        <WebAppHybridConnectionNamespaceRelay as Typed>::schema,
+        <WebAppFunctionKey as Typed>::schema,
         <WebAppInstanceDeployment as Typed>::schema,
         <WebAppInstanceExtension as Typed>::schema,
         <WebAppPrivateAccess as Typed>::schema,
-        <WebAppPrivateEndpointConnection2 as Typed>::schema,
-        <WebAppSiteextension2 as Typed>::schema,
         <WebAppSlotBackup as Typed>::schema,
-        <WebAppSlotBasicPublishingCredentialsPolicyFtp as Typed>::schema,
-        <WebAppSlotBasicPublishingCredentialsPolicyScm as Typed>::schema,
-        <WebAppSlotConfigAppsettings as Typed>::schema,
-        <WebAppSlotConfigAuthsettings as Typed>::schema,
-        <WebAppSlotConfigAuthsettingsV2 as Typed>::schema,
-        <WebAppSlotConfigAzurestorageaccounts as Typed>::schema,
-        <WebAppSlotConfigBackup as Typed>::schema,
-        <WebAppSlotConfigConnectionstrings as Typed>::schema,
-        <WebAppSlotConfigLogs as Typed>::schema,
-        <WebAppSlotConfigMetadata as Typed>::schema,
-        <WebAppSlotConfigPushsettings as Typed>::schema,
         <WebAppSlotConfigWeb as Typed>::schema,
         <WebAppSlotExtension as Typed>::schema,
-        <WebAppSlotFunction as Typed>::schema,
-        <WebAppSlotFunctionKey as Typed>::schema,
+        <WebAppInstanceFunctionSlotKey as Typed>::schema,
         <WebAppSlotInstanceDeployment as Typed>::schema,
         <WebAppSlotInstanceExtension as Typed>::schema,
-        <WebAppSlotNetworkConfig as Typed>::schema,
         <WebAppSlotPrivateAccess as Typed>::schema,
-        <WebAppSlotSourcecontrol as Typed>::schema,
         <WebAppVnetConnectionSlotGateway as Typed>::schema,
-        <WebAppVirtualNetworkConnection as Typed>::schema,
-        <WebAppVirtualNetworkConnectionGateway as Typed>::schema,
+        <WebAppVnetConnectionGateway as Typed>::schema,
         <Sourcecontrol as Typed>::schema,
         <StaticSiteBasicAuth as Typed>::schema,
         <StaticSiteBuildConfigAppsettings as Typed>::schema,

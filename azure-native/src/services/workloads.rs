@@ -843,6 +843,180 @@ pub struct GetPhpWorkloadWordpressInstanceArgs {
     #[required] #[address] php_workload_name: String,
 }
 
+#[action(name = "getAvailabilityZoneDetails", kind = "Microsoft.Workloads/locations/sapVirtualInstanceMetadata", version = "2024-09-01",
+    scope = "/subscriptions/{}", names = "{location}/default")]
+pub fn get_sap_availability_zone_details(args: GetSAPAvailabilityZoneDetailsArgs) -> GetSAPAvailabilityZoneDetailsResult;
+
+#[args]
+pub struct GetSAPAvailabilityZoneDetailsArgs {
+    #[required] #[address] location: String,
+    #[required] app_location: String,
+    #[required] database_type: SAPAvailabilityZoneDetailsDatabaseType,
+    #[required] sap_product: SAPAvailabilityZoneDetailsSapProduct,
+}
+
+#[response]
+pub struct GetSAPAvailabilityZoneDetailsResult {
+    availability_zone_pairs: Vec<SAPAvailabilityZonePairResponse>,
+}
+
+#[action(name = "getDiskConfigurations", kind = "Microsoft.Workloads/locations/sapVirtualInstanceMetadata", version = "2024-09-01",
+    scope = "/subscriptions/{}", names = "{location}/default")]
+pub fn get_sap_disk_configurations(args: GetSAPDiskConfigurationsArgs) -> GetSAPDiskConfigurationsResult;
+
+#[args]
+pub struct GetSAPDiskConfigurationsArgs {
+    #[required] #[address] location: String,
+    #[required] app_location: String,
+    #[required] database_type: SAPDiskConfigurationsDatabaseType,
+    #[required] db_vm_sku: String,
+    #[required] deployment_type: SAPDiskConfigurationsDeploymentType,
+    #[required] environment: SAPDiskConfigurationsEnvironment,
+    #[required] sap_product: SAPDiskConfigurationsSapProduct,
+}
+
+#[response]
+pub struct GetSAPDiskConfigurationsResult {
+    volume_configurations: BTreeMap<String, SAPDiskConfigurationResponse>,
+}
+
+#[action(name = "getSizingRecommendations", kind = "Microsoft.Workloads/locations/sapVirtualInstanceMetadata", version = "2024-09-01",
+    scope = "/subscriptions/{}", names = "{location}/default")]
+pub fn get_sap_sizing_recommendations(args: GetSAPSizingRecommendationsArgs) -> GetSAPSizingRecommendationsResult;
+
+#[args]
+pub struct GetSAPSizingRecommendationsArgs {
+    #[required] #[address] location: String,
+    #[required] app_location: String,
+    #[required] database_type: SAPSizingRecommendationsDatabaseType,
+    #[required] db_memory: json::Number,
+    db_scale_method: SAPSizingRecommendationsDbScaleMethod,
+    #[required] deployment_type: SAPSizingRecommendationsDeploymentType,
+    #[required] environment: SAPSizingRecommendationsEnvironment,
+    high_availability_type: SAPSizingRecommendationsHighAvailabilityType,
+    #[required] sap_product: SAPSizingRecommendationsSapProduct,
+    #[required] saps: json::Number,
+}
+
+#[response]
+pub struct GetSAPSizingRecommendationsResult {
+    application_server_instance_count: Option<json::Value>,
+    application_server_vm_sku: Option<json::Value>,
+    central_server_instance_count: Option<json::Value>,
+    central_server_vm_sku: Option<json::Value>,
+    database_instance_count: Option<json::Value>,
+    db_vm_sku: Option<json::Value>,
+    deployment_type: Option<String>,
+    vm_sku: Option<json::Value>,
+}
+
+#[action(name = "getSapSupportedSku", kind = "Microsoft.Workloads/locations/sapVirtualInstanceMetadata", version = "2024-09-01",
+    scope = "/subscriptions/{}", names = "{location}/default")]
+pub fn get_sap_supported_sku(args: GetSAPSupportedSkuArgs) -> GetSAPSupportedSkuResult;
+
+#[args]
+pub struct GetSAPSupportedSkuArgs {
+    #[required] #[address] location: String,
+    #[required] app_location: String,
+    #[required] database_type: SAPSupportedSkuDatabaseType,
+    #[required] deployment_type: SAPSupportedSkuDeploymentType,
+    #[required] environment: SAPSupportedSkuEnvironment,
+    high_availability_type: SAPSupportedSkuHighAvailabilityType,
+    #[required] sap_product: SAPSupportedSkuSapProduct,
+}
+
+#[response]
+pub struct GetSAPSupportedSkuResult {
+    supported_skus: Vec<SAPSupportedSkuResponse>,
+}
+
+#[action(name = "getAvailabilityZoneDetails", kind = "Microsoft.Workloads/locations/sapVirtualInstanceMetadata", version = "2024-09-01",
+    scope = "/subscriptions/{}", names = "{location}/default")]
+pub fn get_sap_virtual_instance_invoke_availability_zone_details(args: GetSapVirtualInstanceInvokeAvailabilityZoneDetailsArgs) -> GetSapVirtualInstanceInvokeAvailabilityZoneDetailsResult;
+
+#[args]
+pub struct GetSapVirtualInstanceInvokeAvailabilityZoneDetailsArgs {
+    #[required] #[address] location: String,
+    #[required] app_location: String,
+    #[required] database_type: SapVirtualInstanceInvokeAvailabilityZoneDetailsDatabaseType,
+    #[required] sap_product: SapVirtualInstanceInvokeAvailabilityZoneDetailsSapProduct,
+}
+
+#[response]
+pub struct GetSapVirtualInstanceInvokeAvailabilityZoneDetailsResult {
+    availability_zone_pairs: Vec<SAPAvailabilityZonePairResponse>,
+}
+
+#[action(name = "getDiskConfigurations", kind = "Microsoft.Workloads/locations/sapVirtualInstanceMetadata", version = "2024-09-01",
+    scope = "/subscriptions/{}", names = "{location}/default")]
+pub fn get_sap_virtual_instance_invoke_disk_configurations(args: GetSapVirtualInstanceInvokeDiskConfigurationsArgs) -> GetSapVirtualInstanceInvokeDiskConfigurationsResult;
+
+#[args]
+pub struct GetSapVirtualInstanceInvokeDiskConfigurationsArgs {
+    #[required] #[address] location: String,
+    #[required] app_location: String,
+    #[required] database_type: SapVirtualInstanceInvokeDiskConfigurationsDatabaseType,
+    #[required] db_vm_sku: String,
+    #[required] deployment_type: SapVirtualInstanceInvokeDiskConfigurationsDeploymentType,
+    #[required] environment: SapVirtualInstanceInvokeDiskConfigurationsEnvironment,
+    #[required] sap_product: SapVirtualInstanceInvokeDiskConfigurationsSapProduct,
+}
+
+#[response]
+pub struct GetSapVirtualInstanceInvokeDiskConfigurationsResult {
+    volume_configurations: BTreeMap<String, SAPDiskConfigurationResponse>,
+}
+
+#[action(name = "getSapSupportedSku", kind = "Microsoft.Workloads/locations/sapVirtualInstanceMetadata", version = "2024-09-01",
+    scope = "/subscriptions/{}", names = "{location}/default")]
+pub fn get_sap_virtual_instance_invoke_sap_supported_sku(args: GetSapVirtualInstanceInvokeSapSupportedSkuArgs) -> GetSapVirtualInstanceInvokeSapSupportedSkuResult;
+
+#[args]
+pub struct GetSapVirtualInstanceInvokeSapSupportedSkuArgs {
+    #[required] #[address] location: String,
+    #[required] app_location: String,
+    #[required] database_type: SapVirtualInstanceInvokeSapSupportedSkuDatabaseType,
+    #[required] deployment_type: SapVirtualInstanceInvokeSapSupportedSkuDeploymentType,
+    #[required] environment: SapVirtualInstanceInvokeSapSupportedSkuEnvironment,
+    high_availability_type: SapVirtualInstanceInvokeSapSupportedSkuHighAvailabilityType,
+    #[required] sap_product: SapVirtualInstanceInvokeSapSupportedSkuSapProduct,
+}
+
+#[response]
+pub struct GetSapVirtualInstanceInvokeSapSupportedSkuResult {
+    supported_skus: Vec<SAPSupportedSkuResponse>,
+}
+
+#[action(name = "getSizingRecommendations", kind = "Microsoft.Workloads/locations/sapVirtualInstanceMetadata", version = "2024-09-01",
+    scope = "/subscriptions/{}", names = "{location}/default")]
+pub fn get_sap_virtual_instance_invoke_sizing_recommendations(args: GetSapVirtualInstanceInvokeSizingRecommendationsArgs) -> GetSapVirtualInstanceInvokeSizingRecommendationsResult;
+
+#[args]
+pub struct GetSapVirtualInstanceInvokeSizingRecommendationsArgs {
+    #[required] #[address] location: String,
+    #[required] app_location: String,
+    #[required] database_type: SapVirtualInstanceInvokeSizingRecommendationsDatabaseType,
+    #[required] db_memory: json::Number,
+    db_scale_method: SapVirtualInstanceInvokeSizingRecommendationsDbScaleMethod,
+    #[required] deployment_type: SapVirtualInstanceInvokeSizingRecommendationsDeploymentType,
+    #[required] environment: SapVirtualInstanceInvokeSizingRecommendationsEnvironment,
+    high_availability_type: SapVirtualInstanceInvokeSizingRecommendationsHighAvailabilityType,
+    #[required] sap_product: SapVirtualInstanceInvokeSizingRecommendationsSapProduct,
+    #[required] saps: json::Number,
+}
+
+#[response]
+pub struct GetSapVirtualInstanceInvokeSizingRecommendationsResult {
+    application_server_instance_count: Option<json::Value>,
+    application_server_vm_sku: Option<json::Value>,
+    central_server_instance_count: Option<json::Value>,
+    central_server_vm_sku: Option<json::Value>,
+    database_instance_count: Option<json::Value>,
+    db_vm_sku: Option<json::Value>,
+    deployment_type: Option<String>,
+    vm_sku: Option<json::Value>,
+}
+
 #[lookup(kind = "Microsoft.Workloads/monitors/alertTemplates", version = "2024-02-01-preview",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{monitor_name}/{alert_template_name}")]
 pub fn get_monitor_alert_template(args: GetMonitorAlertTemplateArgs) -> GetMonitorAlertTemplateResult;
@@ -876,97 +1050,6 @@ pub struct GetMonitorAlertTemplateResult {
     #[properties] threshold_operator: Option<String>,
     #[properties] upper_bound: Option<f64>,
     azure_api_version: Option<String>,
-}
-
-#[action(name = "getAvailabilityZoneDetails", kind = "Microsoft.Workloads/locations/sapVirtualInstanceMetadata", version = "2024-09-01",
-    scope = "/subscriptions/{}", names = "{location}/{sap_virtual_instance_metadata_name}")]
-pub fn get_location_sap_virtual_instance_metadata_availability_zone_details(args: GetLocationSapVirtualInstanceMetadataAvailabilityZoneDetailsArgs) -> GetLocationSapVirtualInstanceMetadataAvailabilityZoneDetailsResult;
-
-#[args]
-pub struct GetLocationSapVirtualInstanceMetadataAvailabilityZoneDetailsArgs {
-    #[required] #[address] location: String,
-    #[required] #[address] sap_virtual_instance_metadata_name: String,
-    #[required] app_location: String,
-    #[required] database_type: LocationSapVirtualInstanceMetadataAvailabilityZoneDetailsDatabaseType,
-    #[required] sap_product: LocationSapVirtualInstanceMetadataAvailabilityZoneDetailsSapProduct,
-}
-
-#[response]
-pub struct GetLocationSapVirtualInstanceMetadataAvailabilityZoneDetailsResult {
-    availability_zone_pairs: Vec<SAPAvailabilityZonePairResponse>,
-}
-
-#[action(name = "getDiskConfigurations", kind = "Microsoft.Workloads/locations/sapVirtualInstanceMetadata", version = "2024-09-01",
-    scope = "/subscriptions/{}", names = "{location}/{sap_virtual_instance_metadata_name}")]
-pub fn get_location_sap_virtual_instance_metadata_disk_configurations(args: GetLocationSapVirtualInstanceMetadataDiskConfigurationsArgs) -> GetLocationSapVirtualInstanceMetadataDiskConfigurationsResult;
-
-#[args]
-pub struct GetLocationSapVirtualInstanceMetadataDiskConfigurationsArgs {
-    #[required] #[address] location: String,
-    #[required] #[address] sap_virtual_instance_metadata_name: String,
-    #[required] app_location: String,
-    #[required] database_type: LocationSapVirtualInstanceMetadataDiskConfigurationsDatabaseType,
-    #[required] db_vm_sku: String,
-    #[required] deployment_type: LocationSapVirtualInstanceMetadataDiskConfigurationsDeploymentType,
-    #[required] environment: LocationSapVirtualInstanceMetadataDiskConfigurationsEnvironment,
-    #[required] sap_product: LocationSapVirtualInstanceMetadataDiskConfigurationsSapProduct,
-}
-
-#[response]
-pub struct GetLocationSapVirtualInstanceMetadataDiskConfigurationsResult {
-    volume_configurations: BTreeMap<String, SAPDiskConfigurationResponse>,
-}
-
-#[action(name = "getSapSupportedSku", kind = "Microsoft.Workloads/locations/sapVirtualInstanceMetadata", version = "2024-09-01",
-    scope = "/subscriptions/{}", names = "{location}/{sap_virtual_instance_metadata_name}")]
-pub fn get_location_sap_virtual_instance_metadata_sap_supported_sku(args: GetLocationSapVirtualInstanceMetadataSapSupportedSkuArgs) -> GetLocationSapVirtualInstanceMetadataSapSupportedSkuResult;
-
-#[args]
-pub struct GetLocationSapVirtualInstanceMetadataSapSupportedSkuArgs {
-    #[required] #[address] location: String,
-    #[required] #[address] sap_virtual_instance_metadata_name: String,
-    #[required] app_location: String,
-    #[required] database_type: LocationSapVirtualInstanceMetadataSapSupportedSkuDatabaseType,
-    #[required] deployment_type: LocationSapVirtualInstanceMetadataSapSupportedSkuDeploymentType,
-    #[required] environment: LocationSapVirtualInstanceMetadataSapSupportedSkuEnvironment,
-    high_availability_type: LocationSapVirtualInstanceMetadataSapSupportedSkuHighAvailabilityType,
-    #[required] sap_product: LocationSapVirtualInstanceMetadataSapSupportedSkuSapProduct,
-}
-
-#[response]
-pub struct GetLocationSapVirtualInstanceMetadataSapSupportedSkuResult {
-    supported_skus: Vec<SAPSupportedSkuResponse>,
-}
-
-#[action(name = "getSizingRecommendations", kind = "Microsoft.Workloads/locations/sapVirtualInstanceMetadata", version = "2024-09-01",
-    scope = "/subscriptions/{}", names = "{location}/{sap_virtual_instance_metadata_name}")]
-pub fn get_location_sap_virtual_instance_metadata_sizing_recommendations(args: GetLocationSapVirtualInstanceMetadataSizingRecommendationsArgs) -> GetLocationSapVirtualInstanceMetadataSizingRecommendationsResult;
-
-#[args]
-pub struct GetLocationSapVirtualInstanceMetadataSizingRecommendationsArgs {
-    #[required] #[address] location: String,
-    #[required] #[address] sap_virtual_instance_metadata_name: String,
-    #[required] app_location: String,
-    #[required] database_type: LocationSapVirtualInstanceMetadataSizingRecommendationsDatabaseType,
-    #[required] db_memory: json::Number,
-    db_scale_method: LocationSapVirtualInstanceMetadataSizingRecommendationsDbScaleMethod,
-    #[required] deployment_type: LocationSapVirtualInstanceMetadataSizingRecommendationsDeploymentType,
-    #[required] environment: LocationSapVirtualInstanceMetadataSizingRecommendationsEnvironment,
-    high_availability_type: LocationSapVirtualInstanceMetadataSizingRecommendationsHighAvailabilityType,
-    #[required] sap_product: LocationSapVirtualInstanceMetadataSizingRecommendationsSapProduct,
-    #[required] saps: json::Number,
-}
-
-#[response]
-pub struct GetLocationSapVirtualInstanceMetadataSizingRecommendationsResult {
-    application_server_instance_count: Option<json::Value>,
-    application_server_vm_sku: Option<json::Value>,
-    central_server_instance_count: Option<json::Value>,
-    central_server_vm_sku: Option<json::Value>,
-    database_instance_count: Option<json::Value>,
-    db_vm_sku: Option<json::Value>,
-    deployment_type: Option<String>,
-    vm_sku: Option<json::Value>,
 }
 
 #[enumeration(open)]
@@ -1905,111 +1988,6 @@ pub struct LoadBalancerResourceNamesResponse {
     load_balancer_name: Option<String>,
 }
 
-#[enumeration(open)]
-pub enum LocationSapVirtualInstanceMetadataAvailabilityZoneDetailsDatabaseType {
-    #[wire = "HANA"] Hana,
-    #[wire = "DB2"] Db2,
-}
-
-#[enumeration(open)]
-pub enum LocationSapVirtualInstanceMetadataAvailabilityZoneDetailsSapProduct {
-    #[wire = "ECC"] Ecc,
-    #[wire = "S4HANA"] S4Hana,
-    Other,
-}
-
-#[enumeration(open)]
-pub enum LocationSapVirtualInstanceMetadataDiskConfigurationsDatabaseType {
-    #[wire = "HANA"] Hana,
-    #[wire = "DB2"] Db2,
-}
-
-#[enumeration(open)]
-pub enum LocationSapVirtualInstanceMetadataDiskConfigurationsDeploymentType {
-    SingleServer,
-    ThreeTier,
-}
-
-#[enumeration(open)]
-pub enum LocationSapVirtualInstanceMetadataDiskConfigurationsEnvironment {
-    NonProd,
-    Prod,
-}
-
-#[enumeration(open)]
-pub enum LocationSapVirtualInstanceMetadataDiskConfigurationsSapProduct {
-    #[wire = "ECC"] Ecc,
-    #[wire = "S4HANA"] S4Hana,
-    Other,
-}
-
-#[enumeration(open)]
-pub enum LocationSapVirtualInstanceMetadataSapSupportedSkuDatabaseType {
-    #[wire = "HANA"] Hana,
-    #[wire = "DB2"] Db2,
-}
-
-#[enumeration(open)]
-pub enum LocationSapVirtualInstanceMetadataSapSupportedSkuDeploymentType {
-    SingleServer,
-    ThreeTier,
-}
-
-#[enumeration(open)]
-pub enum LocationSapVirtualInstanceMetadataSapSupportedSkuEnvironment {
-    NonProd,
-    Prod,
-}
-
-#[enumeration(open)]
-pub enum LocationSapVirtualInstanceMetadataSapSupportedSkuHighAvailabilityType {
-    AvailabilitySet,
-    AvailabilityZone,
-}
-
-#[enumeration(open)]
-pub enum LocationSapVirtualInstanceMetadataSapSupportedSkuSapProduct {
-    #[wire = "ECC"] Ecc,
-    #[wire = "S4HANA"] S4Hana,
-    Other,
-}
-
-#[enumeration(open)]
-pub enum LocationSapVirtualInstanceMetadataSizingRecommendationsDatabaseType {
-    #[wire = "HANA"] Hana,
-    #[wire = "DB2"] Db2,
-}
-
-#[enumeration(open)]
-pub enum LocationSapVirtualInstanceMetadataSizingRecommendationsDbScaleMethod {
-    ScaleUp,
-}
-
-#[enumeration(open)]
-pub enum LocationSapVirtualInstanceMetadataSizingRecommendationsDeploymentType {
-    SingleServer,
-    ThreeTier,
-}
-
-#[enumeration(open)]
-pub enum LocationSapVirtualInstanceMetadataSizingRecommendationsEnvironment {
-    NonProd,
-    Prod,
-}
-
-#[enumeration(open)]
-pub enum LocationSapVirtualInstanceMetadataSizingRecommendationsHighAvailabilityType {
-    AvailabilitySet,
-    AvailabilityZone,
-}
-
-#[enumeration(open)]
-pub enum LocationSapVirtualInstanceMetadataSizingRecommendationsSapProduct {
-    #[wire = "ECC"] Ecc,
-    #[wire = "S4HANA"] S4Hana,
-    Other,
-}
-
 #[args(variant_of(SchedulePolicyArgs))]
 pub struct LogSchedulePolicyArgs {
     schedule_frequency_in_mins: i64,
@@ -2531,6 +2509,19 @@ pub enum RoutingPreference {
     RouteAll,
 }
 
+#[enumeration(open)]
+pub enum SAPAvailabilityZoneDetailsDatabaseType {
+    #[wire = "HANA"] Hana,
+    #[wire = "DB2"] Db2,
+}
+
+#[enumeration(open)]
+pub enum SAPAvailabilityZoneDetailsSapProduct {
+    #[wire = "ECC"] Ecc,
+    #[wire = "S4HANA"] S4Hana,
+    Other,
+}
+
 #[response]
 pub struct SAPAvailabilityZonePairResponse {
     zone_a: Option<f64>,
@@ -2561,6 +2552,31 @@ pub enum SAPDatabaseType {
 pub struct SAPDiskConfigurationResponse {
     recommended_configuration: Option<DiskVolumeConfigurationResponse>,
     supported_configurations: Vec<DiskDetailsResponse>,
+}
+
+#[enumeration(open)]
+pub enum SAPDiskConfigurationsDatabaseType {
+    #[wire = "HANA"] Hana,
+    #[wire = "DB2"] Db2,
+}
+
+#[enumeration(open)]
+pub enum SAPDiskConfigurationsDeploymentType {
+    SingleServer,
+    ThreeTier,
+}
+
+#[enumeration(open)]
+pub enum SAPDiskConfigurationsEnvironment {
+    NonProd,
+    Prod,
+}
+
+#[enumeration(open)]
+pub enum SAPDiskConfigurationsSapProduct {
+    #[wire = "ECC"] Ecc,
+    #[wire = "S4HANA"] S4Hana,
+    Other,
 }
 
 #[enumeration(open)]
@@ -2608,11 +2624,78 @@ pub enum SAPProductType {
     Other,
 }
 
+#[enumeration(open)]
+pub enum SAPSizingRecommendationsDatabaseType {
+    #[wire = "HANA"] Hana,
+    #[wire = "DB2"] Db2,
+}
+
+#[enumeration(open)]
+pub enum SAPSizingRecommendationsDbScaleMethod {
+    ScaleUp,
+}
+
+#[enumeration(open)]
+pub enum SAPSizingRecommendationsDeploymentType {
+    SingleServer,
+    ThreeTier,
+}
+
+#[enumeration(open)]
+pub enum SAPSizingRecommendationsEnvironment {
+    NonProd,
+    Prod,
+}
+
+#[enumeration(open)]
+pub enum SAPSizingRecommendationsHighAvailabilityType {
+    AvailabilitySet,
+    AvailabilityZone,
+}
+
+#[enumeration(open)]
+pub enum SAPSizingRecommendationsSapProduct {
+    #[wire = "ECC"] Ecc,
+    #[wire = "S4HANA"] S4Hana,
+    Other,
+}
+
+#[enumeration(open)]
+pub enum SAPSupportedSkuDatabaseType {
+    #[wire = "HANA"] Hana,
+    #[wire = "DB2"] Db2,
+}
+
+#[enumeration(open)]
+pub enum SAPSupportedSkuDeploymentType {
+    SingleServer,
+    ThreeTier,
+}
+
+#[enumeration(open)]
+pub enum SAPSupportedSkuEnvironment {
+    NonProd,
+    Prod,
+}
+
+#[enumeration(open)]
+pub enum SAPSupportedSkuHighAvailabilityType {
+    AvailabilitySet,
+    AvailabilityZone,
+}
+
 #[response]
 pub struct SAPSupportedSkuResponse {
     is_app_server_certified: Option<bool>,
     is_database_certified: Option<bool>,
     vm_sku: Option<String>,
+}
+
+#[enumeration(open)]
+pub enum SAPSupportedSkuSapProduct {
+    #[wire = "ECC"] Ecc,
+    #[wire = "S4HANA"] S4Hana,
+    Other,
 }
 
 #[response]
@@ -2724,6 +2807,111 @@ pub struct SapNetWeaverProviderInstancePropertiesResponse {
     sap_username: Option<String>,
     ssl_certificate_uri: Option<String>,
     ssl_preference: Option<String>,
+}
+
+#[enumeration(open)]
+pub enum SapVirtualInstanceInvokeAvailabilityZoneDetailsDatabaseType {
+    #[wire = "HANA"] Hana,
+    #[wire = "DB2"] Db2,
+}
+
+#[enumeration(open)]
+pub enum SapVirtualInstanceInvokeAvailabilityZoneDetailsSapProduct {
+    #[wire = "ECC"] Ecc,
+    #[wire = "S4HANA"] S4Hana,
+    Other,
+}
+
+#[enumeration(open)]
+pub enum SapVirtualInstanceInvokeDiskConfigurationsDatabaseType {
+    #[wire = "HANA"] Hana,
+    #[wire = "DB2"] Db2,
+}
+
+#[enumeration(open)]
+pub enum SapVirtualInstanceInvokeDiskConfigurationsDeploymentType {
+    SingleServer,
+    ThreeTier,
+}
+
+#[enumeration(open)]
+pub enum SapVirtualInstanceInvokeDiskConfigurationsEnvironment {
+    NonProd,
+    Prod,
+}
+
+#[enumeration(open)]
+pub enum SapVirtualInstanceInvokeDiskConfigurationsSapProduct {
+    #[wire = "ECC"] Ecc,
+    #[wire = "S4HANA"] S4Hana,
+    Other,
+}
+
+#[enumeration(open)]
+pub enum SapVirtualInstanceInvokeSapSupportedSkuDatabaseType {
+    #[wire = "HANA"] Hana,
+    #[wire = "DB2"] Db2,
+}
+
+#[enumeration(open)]
+pub enum SapVirtualInstanceInvokeSapSupportedSkuDeploymentType {
+    SingleServer,
+    ThreeTier,
+}
+
+#[enumeration(open)]
+pub enum SapVirtualInstanceInvokeSapSupportedSkuEnvironment {
+    NonProd,
+    Prod,
+}
+
+#[enumeration(open)]
+pub enum SapVirtualInstanceInvokeSapSupportedSkuHighAvailabilityType {
+    AvailabilitySet,
+    AvailabilityZone,
+}
+
+#[enumeration(open)]
+pub enum SapVirtualInstanceInvokeSapSupportedSkuSapProduct {
+    #[wire = "ECC"] Ecc,
+    #[wire = "S4HANA"] S4Hana,
+    Other,
+}
+
+#[enumeration(open)]
+pub enum SapVirtualInstanceInvokeSizingRecommendationsDatabaseType {
+    #[wire = "HANA"] Hana,
+    #[wire = "DB2"] Db2,
+}
+
+#[enumeration(open)]
+pub enum SapVirtualInstanceInvokeSizingRecommendationsDbScaleMethod {
+    ScaleUp,
+}
+
+#[enumeration(open)]
+pub enum SapVirtualInstanceInvokeSizingRecommendationsDeploymentType {
+    SingleServer,
+    ThreeTier,
+}
+
+#[enumeration(open)]
+pub enum SapVirtualInstanceInvokeSizingRecommendationsEnvironment {
+    NonProd,
+    Prod,
+}
+
+#[enumeration(open)]
+pub enum SapVirtualInstanceInvokeSizingRecommendationsHighAvailabilityType {
+    AvailabilitySet,
+    AvailabilityZone,
+}
+
+#[enumeration(open)]
+pub enum SapVirtualInstanceInvokeSizingRecommendationsSapProduct {
+    #[wire = "ECC"] Ecc,
+    #[wire = "S4HANA"] S4Hana,
+    Other,
 }
 
 #[args_union(tag = "schedulePolicyType")]

@@ -83,7 +83,7 @@ fn arm_type(operation: &Operation, args: &Node) -> Result<String, Error> {
         && !text.is_empty()
         && text.chars().all(|c| c.is_ascii_alphanumeric())
     {
-        return Ok(format!("{parent}/{}", text.to_ascii_uppercase()));
+        return Ok(format!("{parent}/{text}"));
     }
     Err(Error::new(format!("`{name}`: it must be a plain word such as \"CNAME\", not an output")))
 }

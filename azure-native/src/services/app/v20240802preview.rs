@@ -297,18 +297,19 @@ pub struct GetJobArgs {
 
 /// A `Microsoft.App/logicApps`, at API version `2024-08-02-preview`.
 ///
-/// - Required: `scope`.
-/// - Replaced by a change to: `scope`, `logic_app_name`.
+/// - Required: `resource_group_name`, `container_app_name`.
+/// - Replaced by a change to: `resource_group_name`, `container_app_name`, `logic_app_name`.
 /// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.app/2024-08-02-preview/logicapps>
 ///
 /// ```no_run
 /// # use azure_native::{app::v20240802preview::*, prelude::*}; fn declare(ctx: Context) {
 /// LogicApp::new(&ctx, "example", LogicAppArgs::new()
-///     .scope("..."));
+///     .resource_group_name("...")
+///     .container_app_name("..."));
 /// # }
 /// ```
 #[resource(args = LogicAppArgs, response = GetLogicAppResult, kind = "Microsoft.App/logicApps", version = "2024-08-02-preview",
-    scope = "{scope}", names = "{logic_app_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.App/containerApps/{container_app_name}", names = "{logic_app_name}")]
 pub struct LogicApp {
     id: Option<String>,
     name: Option<String>,
@@ -320,18 +321,20 @@ pub struct LogicApp {
 
 #[args]
 pub struct LogicAppArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] container_app_name: String,
     #[address] #[limits(pattern = "^[-\\w\\._\\(\\)]+$")] logic_app_name: String,
     properties: json::Value,
 }
 
 #[lookup(kind = "Microsoft.App/logicApps", version = "2024-08-02-preview",
-    scope = "{scope}", names = "{logic_app_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.App/containerApps/{container_app_name}", names = "{logic_app_name}")]
 pub fn get_logic_app(args: GetLogicAppArgs) -> GetLogicAppResult;
 
 #[args]
 pub struct GetLogicAppArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] container_app_name: String,
     #[required] #[address] #[limits(pattern = "^[-\\w\\._\\(\\)]+$")] logic_app_name: String,
 }
 
@@ -1358,12 +1361,13 @@ pub struct ListJobSecretsResult {
 }
 
 #[action(name = "listWorkflowsConnections", kind = "Microsoft.App/logicApps", version = "2024-08-02-preview",
-    scope = "{scope}", names = "{logic_app_name}")]
+    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}/providers/Microsoft.App/containerApps/{container_app_name}", names = "{logic_app_name}")]
 pub fn list_logic_app_workflows_connections(args: ListLogicAppWorkflowsConnectionsArgs) -> ListLogicAppWorkflowsConnectionsResult;
 
 #[args]
 pub struct ListLogicAppWorkflowsConnectionsArgs {
-    #[required] #[address] scope: String,
+    #[required] #[address] resource_group_name: String,
+    #[required] #[address] container_app_name: String,
     #[required] #[address] logic_app_name: String,
 }
 

@@ -101,7 +101,7 @@ fn ids_follow_the_templates() {
     assert!(declared.kind.check_name("abc1").is_err());
 
     let record = RecordSetArgs::new().namespace("A.B").zone("z").subscription_id("other");
-    let declared = declare::<RecordSet, _>(record.clone().record_type("mx"));
+    let declared = declare::<RecordSet, _>(record.clone().record_type("MX"));
     assert_eq!(id(&declared), "/subscriptions/other/providers/A.B/zones/z/providers/Test.Things/MX/@");
     let late = inputs(&declare::<RecordSet, _>(record.record_type(Output::new("MX"))));
     assert!(late.unwrap_err().to_string().starts_with("`record_type`: it must be a plain word"));
