@@ -106,6 +106,7 @@ pub(crate) struct Inline {
 pub(crate) type Outcome = Result<(), Refusal>;
 type Action = fn(&Arm, &Record, &Call) -> Value;
 type Handler = fn(&mut Arm, &Call, &Address) -> Answer;
+type Deleting = fn(&mut Arm, &Call, &Address, &Record) -> Outcome;
 type Paths = &'static [&'static str];
 
 pub(crate) struct Kind {
@@ -156,7 +157,7 @@ pub(crate) struct Kind {
     pub view: Option<fn(&Arm, &Record, &mut Value)>,
     pub saved: Option<fn(&mut Arm, &Address, &Record) -> Outcome>,
     /// Runs when it is the target of a DELETE.
-    pub deleting: Option<fn(&mut Arm, &Call, &Address, &Record) -> Outcome>,
+    pub deleting: Option<Deleting>,
     /// Runs when it goes, by cascade too.
     pub erased: Option<fn(&mut Arm, &Record)>,
     /// Runs when it goes and its parent stays.
