@@ -40,7 +40,7 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> Result<Expansio
             };
             format!(
                 "{doc} #[inline] pub fn {method}(self, value: impl ::azure_native::IntoInput<{ty}>) -> {result} {{
-                    {wrap}(self.0.set({index}usize, value))
+                    {wrap}({RUNTIME}::Properties::set(self.0, {index}usize, value))
                 }}"
             )
         })
@@ -54,17 +54,19 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> Result<Expansio
         impl<{parameters}> {name}<{parameters}> {{ {setters} }}
         impl {RUNTIME}::Shaped for {name} {{ {} }}
         impl<{parameters}> Clone for {name}<{parameters}> {{
-            #[inline] fn clone(&self) -> Self {{ Self(self.0.clone()) }}
+            #[inline] fn clone(&self) -> Self {{ Self(Clone::clone(&self.0)) }}
         }}
         impl<{parameters}> ::core::fmt::Debug for {name}<{parameters}> {{
-            #[inline] fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {{ self.0.describe(f) }}
+            #[inline] fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {{
+                {RUNTIME}::Properties::describe(&self.0, f)
+            }}
         }}",
         shape(&name, &fields, Side::Args, envelope),
     );
     for target in unions.iter().chain([&name]) {
         text += &format!(
             "impl<{complete}> ::azure_native::IntoInput<{target}> for {name}<{parameters}> {{
-                #[inline] fn into_input(self) -> ::azure_native::Input<{target}> {{ self.0.finish() }}
+                #[inline] fn into_input(self) -> ::azure_native::Input<{target}> {{ {RUNTIME}::Properties::finish(self.0) }}
             }}"
         );
     }

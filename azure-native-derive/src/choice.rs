@@ -131,7 +131,7 @@ pub(crate) fn response_union(options: TokenStream, item: TokenStream) -> Result<
     let item: ItemEnum = syn::parse2(item)?;
     let (name, variants, shape) = union(options, &item, "Wire")?;
     let text = format!(
-        "{} #[derive(Clone)] #[non_exhaustive] pub enum {name} {{
+        "{} #[non_exhaustive] pub enum {name} {{
             {}
             /// A kind that this API version does not describe, as Azure sent it.
             Other({RUNTIME}::json::Value),

@@ -66,7 +66,7 @@ pub(crate) fn resource(options: TokenStream, item: TokenStream) -> Result<Expans
     let own = own.map(|(index, field)| {
         let (doc, method, ty) = (field.doc(), field.method(&METHODS), &field.ty);
         format!(
-            "{doc} #[inline] pub fn {method}(&self) -> ::azure_native::Output<{ty}> {{ self.0.field({index}usize) }}"
+            "{doc} #[inline] pub fn {method}(&self) -> ::azure_native::Output<{ty}> {{ {RUNTIME}::Declared::field(&self.0, {index}usize) }}"
         )
     });
     let getters: String = built_in.chain(own).collect();

@@ -22,16 +22,16 @@ pub(crate) fn record(name: &str, fields: &[Field]) -> String {
     };
     let reader = if fields.is_empty() { "_" } else { "reader" };
     format!(
-        "#[derive(Clone)] #[non_exhaustive] pub struct {name} {{ {} }}
+        "#[non_exhaustive] pub struct {name} {{ {} }}
         impl {RUNTIME}::Record for {name} {{
             {}
             #[inline] fn read({reader}: {RUNTIME}::Reader<'_>) -> Self {{ Self {{ {} }} }}
-            #[inline] fn write(&self, writer: {RUNTIME}::Writer<'_>) {{ writer.fields(&[{}]) }}
+            #[inline] fn write(&self, writer: {RUNTIME}::Writer<'_>) {{ {RUNTIME}::Writer::fields(writer, &[{}]) }}
         }}
         {}",
         each(&|_, field| format!("{} pub {}: {}", field.doc(), field.ident, field.ty)),
         shape(name, fields, Side::Response, false),
-        each(&|index, field| format!("{}: reader.field({index}usize)", field.ident)),
+        each(&|index, field| format!("{}: {RUNTIME}::Reader::field(reader, {index}usize)", field.ident)),
         each(&|_, field| format!("&self.{}", field.ident)),
         common_traits(name),
     )
@@ -40,7 +40,10 @@ pub(crate) fn record(name: &str, fields: &[Field]) -> String {
 /// Deriving these would cost more to compile than all the rest.
 pub(crate) fn common_traits(name: &str) -> String {
     format!(
-        "impl Default for {name} {{
+        "impl Clone for {name} {{
+            #[inline] fn clone(&self) -> Self {{ {RUNTIME}::copy(self) }}
+        }}
+        impl Default for {name} {{
             #[inline] fn default() -> Self {{ {RUNTIME}::empty() }}
         }}
         impl PartialEq for {name} {{

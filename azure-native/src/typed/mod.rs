@@ -34,7 +34,7 @@ pub mod declare {
     pub use super::schema::{
         Constraints, Enumeration, Field, Limits, Module, Object, Operation, Shape, Shaped, Union, Variant,
     };
-    pub use super::wire::{Reader, Record, Wire, Writer, debug, deserialize, empty, equal, serialize};
+    pub use super::wire::{Reader, Record, Wire, Writer, copy, debug, deserialize, empty, equal, serialize};
 }
 
 /// A list whose items are of different kinds: plain values, outputs, or args of different variants.

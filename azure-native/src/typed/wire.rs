@@ -249,6 +249,10 @@ pub fn empty<R: Record>() -> R {
     decode_record(&Value::Null)
 }
 
+pub fn copy<R: Record>(record: &R) -> R {
+    decode_record(&record.encode())
+}
+
 pub fn equal<R: Record>(a: &R, b: &R) -> bool {
     a.encode() == b.encode()
 }
