@@ -211,6 +211,16 @@ impl Client {
     /// # Errors
     /// One that `is_not_found` if the parent is missing. A list is never returned in part.
     pub(crate) async fn list(&self, path: &str, version: &ApiVersion) -> Result<Vec<Json>> {
+        self.list_within(path, version, usize::MAX).await.map(Option::unwrap_or_default)
+    }
+
+    /// Like [`Client::list`], but gives up with `None` where there are more than `pages` pages.
+    pub(crate) async fn list_within(
+        &self,
+        path: &str,
+        version: &ApiVersion,
+        pages: usize,
+    ) -> Result<Option<Vec<Json>>> {
         let (path, query) = path.split_once('?').unwrap_or((path, ""));
         let query: Vec<_> = url::form_urlencoded::parse(query.as_bytes()).into_owned().collect();
         let mut request = self.request(reqwest::Method::GET, path, version, &query)?;
@@ -223,7 +233,10 @@ impl Client {
             let broken = |why: &str| ArmError::protocol(why).during(&request.label);
             let (mut more, link) = split_page(page).ok_or_else(|| broken("the response is not a list"))?;
             items.append(&mut more);
-            let Some(link) = link else { return Ok(items) };
+            let Some(link) = link else { return Ok(Some(items)) };
+            if seen.len() + 1 >= pages {
+                return Ok(None);
+            }
             let next = self.shared.connection.cloud.endpoint.follow(&link);
             let next = next.ok_or_else(|| broken("the list continues on another host, which gets no token"))?;
             if !seen.insert(link) || seen.len() >= MAX_PAGES {

@@ -60,6 +60,23 @@ impl ArmError {
         &self.0.fault.message
     }
 
+    /// The message with its target, its nested causes and the request, for a caller that shows the
+    /// code, the correlation id and the help by themselves.
+    pub(crate) fn explanation(&self) -> String {
+        let mut bare = self.clone();
+        (bare.0.correlation_id, bare.0.help) = (None, None);
+        if !bare.0.fault.message.trim().is_empty() {
+            bare.0.fault.code = None;
+        }
+        bare.to_string()
+    }
+
+    /// What to do next.
+    pub(crate) fn help(&self) -> Option<String> {
+        let lines: Vec<String> = self.0.help.iter().map(ToString::to_string).collect();
+        (!lines.is_empty()).then(|| lines.join("; "))
+    }
+
     pub(crate) fn details(&self) -> &[Fault] {
         &self.0.fault.details
     }

@@ -1,10 +1,34 @@
 //! Runs a program against state and Azure: scheduling, locks, recovery and events.
 
+mod board;
+mod commands;
+mod declare;
 mod event;
+mod failure;
+mod foresight;
+mod journal;
+mod locks;
+mod lookup;
 mod options;
+mod pass;
 mod policy;
+mod reader;
+mod recovery;
+mod refresh;
+mod remote;
+mod reporter;
+mod resource;
+mod review;
+mod run;
+mod strangers;
+mod teardown;
+mod write;
 
+pub(crate) use commands::{destroy, preview, up};
 pub use event::{Diagnostic, Event, Progress, Report, Status, Summary};
 pub use options::{Cancellation, Options};
+pub(crate) use pass::Program;
 pub use policy::Findings;
 pub(crate) use policy::Policy;
+pub(crate) use refresh::refresh;
+pub(crate) use run::Workspace;

@@ -2,6 +2,7 @@
 
 mod environment;
 mod id;
+mod known;
 mod names;
 mod path;
 mod text;
@@ -9,6 +10,7 @@ mod value;
 
 pub(crate) use environment::Environment;
 pub(crate) use id::{IdError, ResourceId, check_existing_segment, check_segment};
+pub(crate) use known::Known;
 pub(crate) use names::{ApiVersion, Location, Urn};
 pub(crate) use path::{PathError, PropertyPath, Segment};
 pub(crate) use text::{nearest, printable};

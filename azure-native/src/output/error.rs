@@ -21,6 +21,8 @@ pub(crate) enum Cause {
     NotYetKnown,
     /// A resource that it needs failed or was not started. That has been reported already.
     Upstream,
+    /// A resource that it needs does not exist, and `--target` leaves it out.
+    Untargeted,
 }
 
 impl Error {
@@ -59,7 +61,7 @@ impl Error {
     /// Says where it happened, unless it only passes on another resource's failure.
     pub(crate) fn context(self, place: impl fmt::Display) -> Self {
         match self.cause {
-            Cause::Upstream => self,
+            Cause::Upstream | Cause::Untargeted => self,
             cause => Self::because(cause, format!("{place}: {}", self.message)),
         }
     }

@@ -15,6 +15,7 @@ use super::{
 };
 use crate::model::Value;
 use crate::output::{Cause, Dependencies, Error, NodeId, Output, Resolved, Trace, in_closure};
+use crate::project::Config;
 
 /// Where resources go, for [`Context::with_provider`]. It holds no credentials: the run's own are used.
 #[derive(Clone, Debug, Default)]
@@ -55,6 +56,7 @@ pub(crate) struct Surroundings {
     pub(crate) project: String,
     pub(crate) stack: String,
     pub(crate) preview: bool,
+    pub(crate) config: Config,
     pub(crate) trace: Arc<Trace>,
     pub(crate) requests: mpsc::UnboundedSender<Request>,
     pub(crate) remembered: Mutex<BTreeMap<String, Output<Value>>>,
@@ -85,6 +87,11 @@ impl Context {
     /// Whether this pass only plans. `up` plans first, so its program sees `true` and then `false`.
     pub fn is_preview(&self) -> bool {
         self.shared.preview
+    }
+
+    /// The stack's configuration.
+    pub fn config(&self) -> &Config {
+        &self.shared.config
     }
 
     /// Makes `value` an output of the stack.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::model::{PropertyPath, ResourceId, Value};
+use crate::model::{Known, PropertyPath, ResourceId, Value};
 use crate::output::{Output, Resolved};
 
 /// What every resource has.
@@ -23,30 +23,6 @@ pub(crate) struct Observed {
     pub(crate) api_version: Option<String>,
     pub(crate) body: Value,
     pub(crate) known: Known,
-}
-
-/// Which parts of a body will still hold after the planned write.
-#[derive(Debug)]
-pub(crate) enum Known {
-    Only(Vec<PropertyPath>),
-    Except(Vec<PropertyPath>),
-}
-
-impl Known {
-    pub(crate) const ALL: Self = Self::Except(Vec::new());
-
-    pub(crate) fn includes(&self, path: &PropertyPath) -> bool {
-        match self {
-            Self::Only(known) => known.iter().any(|known| known.covers(path)),
-            Self::Except(unknown) => !unknown.iter().any(|unknown| unknown.overlaps(path)),
-        }
-    }
-}
-
-impl Default for Known {
-    fn default() -> Self {
-        Self::Only(Vec::new())
-    }
 }
 
 /// The outputs of one resource. They resolve when the engine has finished with it.

@@ -15,7 +15,7 @@ pub(crate) use context::{Setting, Surroundings};
 pub(crate) use declaration::{Declaration, Inputs, Kind, Query};
 pub use export::Export;
 pub use handle::Resource;
-pub(crate) use handle::{Handle, Known, Observed};
+pub(crate) use handle::{Handle, Observed};
 pub use options::ResourceOptions;
 pub(crate) use request::{Registration, Reply, Request, Subject};
 pub use stack_reference::StackReference;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -24,7 +24,7 @@ const OVERRIDE: &str = "--config";
 /// A key with dots, such as `db.size`, reaches into tables. The type that you ask for decides how a
 /// value is read, so `"3"` is 3 as an integer and `"True"` is true as a `bool`.
 #[derive(Clone)]
-pub struct Config(Arc<Setting>);
+pub struct Config(Arc<Setting>, Arc<Mutex<Vec<Secret<String>>>>);
 
 impl Config {
     /// The value of `key`, or `None` if it is not set.
@@ -49,6 +49,17 @@ impl Config {
         self.get(key)?.ok_or_else(|| self.missing(key, ""))
     }
 
+    fn hand_out(&self, text: &str) -> Secret<String> {
+        let secret = Secret::new(text.to_owned());
+        self.1.lock().unwrap_or_else(PoisonError::into_inner).push(secret.clone());
+        secret
+    }
+
+    /// The secrets that the program has read since the last call, so that messages can be cleared of them.
+    pub(crate) fn secrets_read(&self) -> Vec<Secret<String>> {
+        std::mem::take(&mut self.1.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
     /// The text of `key` as a secret, whether or not it is stored encrypted.
     ///
     /// # Errors
@@ -56,8 +67,8 @@ impl Config {
     pub fn require_secret(&self, key: &str) -> Result<Secret<String>, ConfigError> {
         let setting = self.0.find(key).ok_or_else(|| self.missing(key, "--secret "))?;
         let cause = match &setting.kind {
-            Kind::Scalar { text, .. } => return Ok(Secret::new(text.clone())),
-            Kind::Secret { plain: Ok(plain), .. } => return Ok(Secret::new(plain.to_string())),
+            Kind::Scalar { text, .. } => return Ok(self.hand_out(text)),
+            Kind::Secret { plain: Ok(plain), .. } => return Ok(self.hand_out(plain)),
             Kind::Secret { plain: Err(cause), .. } => cause.to_string(),
             Kind::List(_) | Kind::Table(_) => "a secret is one piece of text, not a list or a table".into(),
         };
@@ -95,7 +106,7 @@ impl Config {
             check_key(OVERRIDE, key.as_ref())?;
             set(&mut root, key.as_ref(), value.as_ref())?;
         }
-        let config = Self(Arc::new(root));
+        let config = Self(Arc::new(root), Arc::default());
         config.location()?;
         config.tags()?;
         Ok(config)
@@ -198,7 +209,7 @@ fn set(setting: &mut Setting, key: &str, text: &str) -> Result<(), ConfigError> 
 /// No settings.
 impl Default for Config {
     fn default() -> Self {
-        Self(Arc::new(Setting::table("config")))
+        Self(Arc::new(Setting::table("config")), Arc::default())
     }
 }
 

@@ -86,12 +86,9 @@ impl SoftDelete {
         ResourceId::parse(&format!("/subscriptions/{}/providers/{rest}", id.subscription()?)).ok()
     }
 
-    /// The HTTP method and the path, not yet percent-encoded, that destroy a tombstone for good.
-    pub(crate) fn purge(&self, tombstone: &ResourceId) -> (&'static str, String) {
-        match self.purge {
-            Purge::Post => ("POST", format!("{tombstone}/purge")),
-            Purge::Delete => ("DELETE", tombstone.to_string()),
-        }
+    /// The action to POST to a tombstone to destroy it for good. Without one, it takes a DELETE.
+    pub(crate) fn purge_action(&self) -> Option<&'static str> {
+        matches!(self.purge, Purge::Post).then_some("purge")
     }
 
     /// What to merge into the body of a create so that it brings the deleted resource back.

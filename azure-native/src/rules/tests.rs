@@ -230,13 +230,16 @@ fn tombstones_are_found_and_purged() {
     let vault = of(VAULT).soft_delete.as_ref().unwrap();
     let tombstone = vault.tombstone(&id("KeyVault/vaults/v"), &west).unwrap();
     let expected = "/subscriptions/s/providers/Microsoft.KeyVault/locations/westeurope/deletedVaults/v";
-    assert_eq!(vault.purge(&tombstone), ("POST", format!("{expected}/purge")));
+    assert_eq!((tombstone.as_str(), vault.purge_action()), (expected, Some("purge")));
     assert_eq!(vault.recover(), &json!({"properties": {"createMode": "recover"}}));
     assert_eq!(vault.tombstone(&id("KeyVault/vaults/v"), &Location::new("a/deletedVaults/other")), None);
 
     let account = of("Microsoft.CognitiveServices/accounts").soft_delete.as_ref().unwrap();
-    let (method, purge) = account.purge(&account.tombstone(&id("CognitiveServices/accounts/a"), &west).unwrap());
-    assert!(method == "DELETE" && purge.ends_with("/locations/westeurope/resourceGroups/g/deletedAccounts/a"));
+    let tombstone = account.tombstone(&id("CognitiveServices/accounts/a"), &west).unwrap();
+    assert!(
+        account.purge_action().is_none()
+            && tombstone.as_str().ends_with("/locations/westeurope/resourceGroups/g/deletedAccounts/a")
+    );
 }
 
 #[test]

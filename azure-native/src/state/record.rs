@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::model::{ApiVersion, ResourceId, Urn, Value};
+use crate::model::{ApiVersion, PropertyPath, ResourceId, Urn, Value};
 
 /// Everything known about one stack.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -47,6 +47,8 @@ pub(crate) struct Record {
     pub(crate) baseline: Value,
     /// What must outlive this, besides the ancestors of its id.
     pub(crate) dependencies: Vec<ResourceId>,
+    /// The paths of `ignore_changes`, for a refresh, which does not run the program.
+    pub(crate) ignored: Vec<PropertyPath>,
     /// Rises with each replacement. Of two records with one URN, the higher is the current one.
     pub(crate) generation: u32,
     pub(crate) protect: bool,

@@ -233,6 +233,8 @@ struct RecordWire {
     #[serde(default, skip_serializing_if = "is_default")]
     dependencies: Vec<ResourceId>,
     #[serde(default, skip_serializing_if = "is_default")]
+    ignored: Vec<crate::model::PropertyPath>,
+    #[serde(default, skip_serializing_if = "is_default")]
     generation: u32,
     #[serde(default, skip_serializing_if = "is_default")]
     protect: bool,

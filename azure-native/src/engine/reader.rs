@@ -1,0 +1,118 @@
+//! Reads for planning: each is made once in a run, and siblings share one listing.
+//!
+//! A list can be stale or leave fields out, so it may only show that a resource is as expected.
+//! Whatever it does not confirm gets a read of its own.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use tokio::sync::OnceCell;
+
+use super::failure::Failure;
+use super::remote::Remote;
+use super::run::Run;
+use crate::model::{ApiVersion, ResourceId, Value};
+use crate::plan::Ledger;
+use crate::plan::body::completed;
+use crate::state::Record;
+
+/// Fewer siblings are read one by one: a list costs a request, and may bring thousands of others.
+const WORTH_LISTING: usize = 4;
+
+type Shared<K, T> = RefCell<HashMap<K, Rc<OnceCell<T>>>>;
+type Collection = (String, ApiVersion);
+type Listing = Option<Rc<HashMap<ResourceId, Value>>>;
+
+#[derive(Default)]
+pub(super) struct Reader {
+    bodies: Shared<(ResourceId, ApiVersion, String), Result<Option<Value>, Failure>>,
+    listings: Shared<Collection, Listing>,
+    /// How many members of each collection are recorded or about to be created.
+    wanted: RefCell<HashMap<Collection, usize>>,
+}
+
+fn collection(id: &ResourceId, version: &ApiVersion) -> Collection {
+    (id.collection().to_lowercase(), version.clone())
+}
+
+impl Reader {
+    pub(super) fn new(ledger: &Ledger) -> Self {
+        let reader = Self::default();
+        ledger.records().for_each(|record| reader.want(&record.id, &record.api_version));
+        reader
+    }
+
+    fn want(&self, id: &ResourceId, version: &ApiVersion) {
+        *self.wanted.borrow_mut().entry(collection(id, version)).or_default() += 1;
+    }
+
+    /// The first answer to `question` about `id`.
+    pub(super) async fn once(
+        &self,
+        (id, version, question): (&ResourceId, &ApiVersion, String),
+        ask: impl Future<Output = Result<Option<Value>, Failure>>,
+    ) -> Result<Option<Value>, Failure> {
+        let answer = self.bodies.borrow_mut().entry((id.clone(), version.clone(), question)).or_default().clone();
+        answer.get_or_init(|| ask).await.clone()
+    }
+}
+
+impl Run<'_> {
+    /// The body that Azure had when this run first asked.
+    pub(super) async fn read(
+        &self,
+        id: &ResourceId,
+        version: &ApiVersion,
+        declared: &Value,
+    ) -> Result<Option<Value>, Failure> {
+        self.reader.once((id, version, String::new()), self.remote.get(id, version, declared)).await
+    }
+
+    /// Like [`Run::read`], for a resource that should be there. Absence counts only if its subscription answers.
+    pub(super) async fn read_recorded(&self, record: &Record) -> Result<Option<Value>, Failure> {
+        let live = self.read(&record.id, &record.api_version, &record.inputs).await?;
+        if let (None, Some(subscription)) = (&live, record.id.subscription()) {
+            let id = ResourceId::parse(&format!("/subscriptions/{subscription}")).map_err(Failure::new)?;
+            let reach =
+                async { Ok(Box::pin(self.remote.client.confirm_reachable(subscription)).await.map(|()| None)?) };
+            self.reader.once((&id, &ApiVersion::new(""), "reachable".to_owned()), reach).await?;
+        }
+        Ok(live)
+    }
+
+    async fn listing(&self, id: &ResourceId, version: &ApiVersion) -> Listing {
+        let key = collection(id, version);
+        let wanted = self.reader.wanted.borrow().get(&key).copied().unwrap_or(0);
+        if wanted < WORTH_LISTING || !Remote::is_listed_whole(id) {
+            return None;
+        }
+        let listing = self.reader.listings.borrow_mut().entry(key.clone()).or_default().clone();
+        let list = async || {
+            // Siblings that are declared together are counted before the limit is set.
+            tokio::task::yield_now().await;
+            let pages = self.reader.wanted.borrow().get(&key).map_or(wanted, |wanted| wanted / 2);
+            // Some types have no list, and some roles may not list. Single reads then tell the truth.
+            let items = self.remote.list_within(id.collection(), version, pages).await?;
+            Some(Rc::new(items.into_iter().collect()))
+        };
+        listing.get_or_init(list).await.clone()
+    }
+
+    /// What a list shows of `record`, if that is free of drift, with the fields that lists leave out.
+    pub(super) async fn listed_unchanged(&self, record: &Record) -> Option<Value> {
+        let mut listed = self.listing(&record.id, &record.api_version).await?.get(&record.id)?.clone();
+        if !crate::plan::drift(&record.inputs, &record.baseline, &listed, &record.ignored, record.rules()).is_empty() {
+            return None;
+        }
+        completed(&mut listed, &record.baseline);
+        Some(listed)
+    }
+
+    /// For a preview: whether a list lacks an id that is about to be created. The write itself does
+    /// not rely on this.
+    pub(super) async fn is_unlisted(&self, id: &ResourceId, version: &ApiVersion) -> bool {
+        self.reader.want(id, version);
+        self.listing(id, version).await.is_some_and(|listing| !listing.contains_key(id))
+    }
+}

@@ -1,0 +1,245 @@
+//! What one command works with: the stack, its state as found, and the ways to Azure and to the caller.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashSet};
+
+use sha2::{Digest, Sha256};
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+use super::failure::Failure;
+use super::journal::Journal;
+use super::locks::Locks;
+use super::reader::Reader;
+use super::remote::{IN_FLIGHT, Remote};
+use super::reporter::Reporter;
+use super::{Diagnostic, Options, Report, Status};
+use crate::arm::Client;
+use crate::model::{ResourceId, Value};
+use crate::plan::secrets::{mark_by_rule, mark_like};
+use crate::plan::{Ledger, Targets};
+use crate::program::Kind;
+use crate::project::Config;
+use crate::rules;
+use crate::state::{Access, Entry, Place, Snapshot, StateError, Store};
+
+type OtherStack = Box<dyn Fn(&str, &str) -> Result<Store, StateError> + Send + Sync>;
+
+/// One stack, ready for any command.
+pub(crate) struct Workspace {
+    pub(crate) project: String,
+    pub(crate) stack: String,
+    pub(crate) config: Config,
+    pub(crate) store: Store,
+    pub(crate) client: Client,
+    /// ARM is the built-in emulator, whose port varies.
+    pub(crate) local: bool,
+    /// Where state is kept. Stacks in different places get different generated names.
+    pub(crate) state_name: String,
+    /// Opens the state of a project and stack in the same place.
+    pub(crate) other_stack: OtherStack,
+}
+
+/// What a command needs of state.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    Read,
+    Write,
+    /// Write, and go on without the secrets if their key is lost.
+    Destroy,
+}
+
+pub(super) struct Run<'a> {
+    pub(super) workspace: &'a Workspace,
+    pub(super) options: &'a Options,
+    pub(super) reporter: &'a Reporter<'a>,
+    pub(super) place: Place,
+    /// As found, before recovery.
+    pub(super) serial: u64,
+    pub(super) outputs: BTreeMap<String, Value>,
+    pub(super) remembered: BTreeMap<String, Value>,
+    pub(super) ledger: Ledger,
+    pub(super) remote: Remote<'a>,
+    pub(super) reader: Reader,
+    pub(super) locks: Locks,
+    /// The records that this run has taken out of state.
+    pub(super) removed: RefCell<HashSet<ResourceId>>,
+    /// Turns between announcing a write and Azure's first answer, so that a crash leaves few in doubt.
+    pub(super) announcements: Semaphore,
+    parallel: Option<Semaphore>,
+    journal: Option<&'a Journal>,
+}
+
+/// Opens the stack, settles what an earlier run left in flight, runs `command`, and closes the stack.
+pub(super) async fn with_run(
+    workspace: &Workspace,
+    options: &Options,
+    mode: Mode,
+    command: impl AsyncFnOnce(&Run<'_>) -> Result<Status, Failure>,
+) -> Report {
+    let reporter = Reporter::new(options);
+    let opened = tokio::select! {
+        biased;
+        () = options.cancellation.cancelled() => Err(Failure::Stopped),
+        opened = open(workspace, options, &reporter, mode) => opened,
+    };
+    let (snapshot, place, seed, journal) = match opened {
+        Ok(opened) => opened,
+        Err(failure) => return reporter.finish(Err(failure)),
+    };
+    let work = async {
+        let mut run = Run::new(workspace, options, &reporter, place, &snapshot, &seed, journal.as_ref());
+        if let Some(journal) = journal.as_ref().filter(|_| !snapshot.pending.is_empty()) {
+            run.recover(&snapshot).await?;
+            run.ledger = Ledger::new(&journal.session.snapshot(), seed);
+        }
+        drop(snapshot);
+        command(&run).await
+    };
+    let stopped = async {
+        options.cancellation.cancelled().await;
+        if let Some(journal) = &journal {
+            journal.drained().await;
+        }
+    };
+    let outcome = tokio::select! {
+        biased;
+        outcome = Box::pin(work) => outcome,
+        () = stopped => Err(Failure::Stopped),
+    };
+    if let Some(journal) = journal
+        && let Err(error) = journal.session.close().await
+        && !reporter.has_errors()
+    {
+        reporter.error(Diagnostic::new(error));
+    }
+    reporter.finish(outcome)
+}
+
+async fn open(
+    workspace: &Workspace,
+    options: &Options,
+    reporter: &Reporter<'_>,
+    mode: Mode,
+) -> Result<(Snapshot, Place, String, Option<Journal>), Failure> {
+    let Workspace { store, client, .. } = workspace;
+    let lock = async |access| store.lock(options.lock_timeout, access).await.map(|session| (session, access));
+    let session = match mode {
+        Mode::Read => None,
+        Mode::Write => Some(lock(Access::Full).await?),
+        Mode::Destroy => Some(match lock(Access::Full).await {
+            Err(StateError::Key(cause)) => {
+                reporter.warn(Diagnostic::new(format!("going on without the stack's secrets: {cause}")));
+                lock(Access::IdsOnly).await?
+            }
+            locked => locked?,
+        }),
+    };
+    let snapshot = match &session {
+        Some((session, _)) => session.snapshot(),
+        None => store.read(Access::Full).await?.unwrap_or_default(),
+    };
+    let place = Place {
+        endpoint: if workspace.local { "local".to_owned() } else { client.endpoint().to_owned() },
+        tenant: Some(client.identity().await?.tenant_id).filter(|tenant| !tenant.is_empty()),
+        subscription: client.subscription_id().to_owned(),
+    };
+    if let Some(pinned) = snapshot.place.as_ref().filter(|_| !snapshot.is_empty()) {
+        check_place(pinned, &place, &workspace.stack)?;
+    }
+    // Until state has a seed, a preview must still show the names that `up` will use.
+    let seed = match &options.reviewed {
+        _ if !snapshot.seed.is_empty() => snapshot.seed.clone(),
+        Some(reviewed) => reviewed.seed.clone(),
+        None => {
+            let Workspace { state_name, project, stack, .. } = workspace;
+            let hash = Sha256::digest(format!("{state_name}\0{project}\0{stack}\0{}", place.subscription));
+            format!("{hash:x}")[..32].to_owned()
+        }
+    };
+    let is_pinned = snapshot.place.as_ref().is_some_and(|pinned| !snapshot.is_empty() || *pinned == place);
+    let begin = (!is_pinned).then(|| Entry::Begin { place: place.clone(), seed: seed.clone() });
+    let journal = session.map(|(session, access)| Journal::new(session, access, begin, &options.cancellation));
+    Ok((snapshot, place, seed, journal))
+}
+
+fn check_place(pinned: &Place, here: &Place, stack: &str) -> Result<(), Diagnostic> {
+    let tenants = pinned.tenant.as_ref().zip(here.tenant.as_ref());
+    let parts = [
+        ("endpoint", Some((&pinned.endpoint, &here.endpoint))),
+        ("tenant", tenants),
+        ("subscription", Some((&pinned.subscription, &here.subscription))),
+    ];
+    for (what, (then, now)) in parts.into_iter().filter_map(|(what, pair)| Some((what, pair?))) {
+        if !then.eq_ignore_ascii_case(now) {
+            let message = format!("stack `{stack}` lives in {what} {then}, but this run points at {what} {now}");
+            return Err(Diagnostic::new(message).help(format!("go back to that {what}, or use another `--stack`")));
+        }
+    }
+    Ok(())
+}
+
+impl<'a> Run<'a> {
+    fn new(
+        workspace: &'a Workspace,
+        options: &'a Options,
+        reporter: &'a Reporter<'a>,
+        place: Place,
+        snapshot: &Snapshot,
+        seed: &str,
+        journal: Option<&'a Journal>,
+    ) -> Self {
+        let ledger = Ledger::new(snapshot, seed.to_owned());
+        let known = ledger.records().map(|record| &record.inputs).chain(snapshot.remembered.values());
+        known.for_each(|value| reporter.secrets.borrow_mut().learn(value));
+        reporter.outputs(&snapshot.outputs);
+        Self {
+            workspace,
+            options,
+            reporter,
+            place,
+            serial: snapshot.serial,
+            outputs: snapshot.outputs.clone(),
+            remembered: snapshot.remembered.clone(),
+            remote: Remote::new(&workspace.client),
+            reader: Reader::new(&ledger),
+            ledger,
+            locks: Locks::default(),
+            removed: RefCell::default(),
+            announcements: Semaphore::new(IN_FLIGHT),
+            parallel: options.parallel.map(|limit| Semaphore::new(limit.min(Semaphore::MAX_PERMITS))),
+            journal,
+        }
+    }
+
+    pub(super) fn journal(&self) -> Result<&'a Journal, Failure> {
+        self.journal.ok_or_else(|| Failure::new("a preview can't write"))
+    }
+
+    pub(super) fn has_written(&self) -> bool {
+        self.journal.is_some_and(|journal| journal.has_written.get())
+    }
+
+    pub(super) fn targets(&self) -> Targets<'a> {
+        Targets(&self.options.targets)
+    }
+
+    /// A turn under `--parallel`.
+    pub(super) async fn turn(&self) -> Option<SemaphorePermit<'_>> {
+        self.parallel.as_ref()?.acquire().await.ok()
+    }
+
+    /// Marks every secret in a body that Azure returned for a resource with these inputs.
+    pub(super) fn masked(&self, mut body: Value, id: &ResourceId, inputs: &[&Value], kind: Option<&dyn Kind>) -> Value {
+        let rules = rules::of(&id.arm_type());
+        kind.inspect(|kind| kind.mark_sensitive(&mut body));
+        mark_by_rule(&mut body, rules);
+        inputs.iter().for_each(|inputs| mark_like(&mut body, inputs, rules));
+        if let Value::Object(map) = &mut body {
+            // These are in the id, or as public as it is.
+            let echoable =
+                map.iter_mut().filter(|(key, _)| !["id", "name", "type", "location"].contains(&key.as_str()));
+            echoable.for_each(|(_, value)| self.reporter.secrets.borrow().mark_echoes(value));
+        }
+        body
+    }
+}

@@ -1,0 +1,203 @@
+//! Deleting, dependents first and as many at once as the order allows.
+
+use std::collections::HashSet;
+
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+
+use super::Diagnostic;
+use super::failure::Failure;
+use super::review::Approval;
+use super::run::Run;
+use super::write::{in_time, method};
+use crate::arm::{Method, Write};
+use crate::model::{Location, ResourceId, Value};
+use crate::plan::{Action, Removal, ResourceInfo, body, deletion_order, generation_key};
+use crate::rules::Lifecycle;
+use crate::state::{Access, Entry, Intent, Record};
+
+impl Run<'_> {
+    /// Carries out the removals and reports each. Whatever must outlive a failed one stays.
+    pub(super) async fn tear_down(&self, removals: &[Removal], approval: &Approval) -> Result<(), Failure> {
+        // The last line of defence: nothing is deleted that was not shown.
+        if let Some(unshown) = removals.iter().find(|removal| !approval.allows(removal)) {
+            return Err(self.unplanned(&unshown.record));
+        }
+        let deleted: HashSet<&ResourceId> = removals.iter().filter(|r| r.deletes()).map(|r| &r.record.id).collect();
+        let rides = |record: &Record| {
+            let mut carriers = record.id.ancestors().filter(|ancestor| deleted.contains(ancestor));
+            record.rides_with_parent()
+                && carriers.any(|carrier| !carrier.is_group() || record.rules().lifecycle != Lifecycle::Normal)
+        };
+        let later = deletion_order(removals);
+        let mut blockers = vec![0_usize; removals.len()];
+        later.iter().flatten().for_each(|at| blockers[*at] += 1);
+
+        let start = |at: usize| {
+            let rides = rides(&removals[at].record);
+            async move { (at, if rides { Ok(()) } else { self.remove(&removals[at], approval).await }) }
+        };
+        let mut running: FuturesUnordered<_> =
+            (0..removals.len()).filter(|at| blockers[*at] == 0).map(&start).collect();
+        let mut failed = false;
+        while let Some((at, result)) = running.next().await {
+            match result {
+                Ok(()) => {
+                    for next in &later[at] {
+                        blockers[*next] -= 1;
+                        running.extend((blockers[*next] == 0).then(|| start(*next)));
+                    }
+                }
+                Err(failure) if failure.is_echo() => failed = true,
+                Err(failure) => {
+                    failed = true;
+                    self.reporter.error(failure.diagnostic().about(removals[at].record.urn.label()));
+                }
+            }
+        }
+        for (Removal { record, .. }, _) in removals.iter().zip(blockers).filter(|(_, blockers)| *blockers > 0) {
+            self.reporter.not_started(
+                ResourceInfo::of(&record.urn, Some(&record.id)),
+                Action::Delete,
+                &Failure::Stopped,
+            );
+        }
+        if failed { Err(Failure::Stopped) } else { Ok(()) }
+    }
+
+    /// Stops the run, because it has come to a deletion that nobody was shown.
+    pub(super) fn unplanned(&self, record: &Record) -> Failure {
+        self.journal().inspect(|journal| journal.halt()).ok();
+        let message = format!("`{}` would be deleted or replaced, and the plan did not show that", record.urn.label());
+        Diagnostic::new(message).help("nothing was deleted for it; run again to review a plan that knows more").into()
+    }
+
+    async fn remove(&self, removal: &Removal, approval: &Approval) -> Result<(), Failure> {
+        let (record, journal) = (&*removal.record, self.journal()?);
+        let _locks = self.locks.hold(record, None).await;
+        // Two replacements can share a casualty.
+        if self.removed.borrow().contains(&record.id) {
+            return Ok(());
+        }
+        let _turn = self.turn().await;
+        let work = async {
+            journal.check()?;
+            if !removal.retained {
+                Box::pin(in_time(record, self.delete(record, approval))).await?;
+            }
+            let _unrecorded = journal.unrecorded();
+            let mut entries = self.forgetting(record, removal.deletes());
+            let gone: Vec<ResourceId> = entries
+                .iter()
+                .filter_map(|entry| if let Entry::Remove { id } = entry { Some(id.clone()) } else { None })
+                .collect();
+            // The name of what lives on in Azure is not used again, and a successor keeps its own after a crash.
+            let lingers = removal.retained || record.rules().soft_delete.is_some();
+            let next = approval.successor_generation(&record.id).or(lingers.then_some(record.generation + 1));
+            entries.extend(
+                next.filter(|next| *next > 0).map(|next| Entry::Generation { urn: generation_key(&record.urn), next }),
+            );
+            journal.append(entries).await?;
+            for id in gone {
+                if self.removed.borrow_mut().insert(id.clone()) && approval.successor_generation(&id).is_none() {
+                    self.reporter.count(Action::Delete);
+                }
+            }
+            Ok(())
+        };
+        let removed = self.reporter.track(ResourceInfo::of(&record.urn, Some(&record.id)), Action::Delete, work).await;
+        removed.map_err(|failure| match failure {
+            Failure::Azure(error) if error.is_gated() => journal.check().err().unwrap_or(Failure::Stopped),
+            other => other.scrubbed(&record.inputs),
+        })
+    }
+
+    /// The entries that take `record` out of state, and with `cascade` whatever lies under it.
+    pub(super) fn forgetting(&self, record: &Record, cascade: bool) -> Vec<Entry> {
+        let under = self.ledger.descendants(&record.id).filter(|_| cascade).map(|descendant| &descendant.id);
+        let left = under.chain([&record.id]).filter(|id| !self.removed.borrow().contains(id));
+        left.map(|id| Entry::Remove { id: id.clone() }).collect()
+    }
+
+    async fn delete(&self, record: &Record, approval: &Approval) -> Result<(), Failure> {
+        let Record { id, api_version, .. } = record;
+        let (rules, journal) = (record.rules(), self.journal()?);
+        if rules.lifecycle != Lifecycle::Normal {
+            return self.reset(record).await;
+        }
+        if let Some(stranger) =
+            self.strangers(record).await?.iter().find(|id| !approval.casualties.contains(&id.to_lowercase()))
+        {
+            let message = format!("it is not deleted, because it now holds {stranger}, which this stack does not own");
+            return Err(Diagnostic::new(message).help("run again to review a plan that shows it").into());
+        }
+        let has_secrets = journal.access == Access::Full;
+        if record.is_unconfirmed() && has_secrets {
+            self.flush_creation(record).await?;
+        }
+        let open = Entry::Open { id: id.clone(), intent: Intent::Delete };
+        let (announcement, resumable) = match self.ledger.is_open(id) {
+            false => (vec![open], has_secrets),
+            true if has_secrets => (vec![Entry::Put(record.clone().into()), open], true),
+            // The open entry may be all that state has of it, and can't be rewritten without the key.
+            true => (Vec::new(), false),
+        };
+        let announced = !announcement.is_empty();
+        let write = Write { query: rules.delete_query.clone(), ..self.request(Method::Delete, id, api_version, None)? };
+        if let Err(failure) = self.send(write, announcement, resumable).await {
+            if announced
+                && matches!(&failure, Failure::Azure(error) if !error.may_have_landed() || error.is_operation_failed())
+            {
+                journal.append(vec![Entry::Close { id: id.clone() }]).await?;
+            }
+            return Err(failure);
+        }
+        if record.purge { self.purge(record).await } else { Ok(()) }
+    }
+
+    /// A creation can be invisible until it is complete, and a DELETE would then miss it. Sending it
+    /// again is the only way to wait for it. If Azure refuses that, it refused the first one too.
+    async fn flush_creation(&self, record: &Record) -> Result<(), Failure> {
+        let Record { id, api_version, inputs, .. } = record;
+        if self.remote.get(id, api_version, &Value::Null).await?.is_some() {
+            return Ok(());
+        }
+        let body = body::creation(inputs, record.rules());
+        match self
+            .send(self.request(method(record.rules().create_with), id, api_version, Some(&body))?, Vec::new(), false)
+            .await
+        {
+            Err(Failure::Azure(error))
+                if !error.is_gated() && (!error.may_have_landed() || error.is_operation_failed()) =>
+            {
+                Ok(())
+            }
+            sent => sent,
+        }
+    }
+
+    /// In place of a deletion, for what lasts as long as its parent. Doing it twice is harmless.
+    async fn reset(&self, record: &Record) -> Result<(), Failure> {
+        let Record { id, api_version, .. } = record;
+        let live = self.remote.get(id, api_version, &Value::Null).await?;
+        let Some(body) = live.and_then(|live| record.rules().reset_body(id, &live)) else { return Ok(()) };
+        let announcement = (!self.ledger.is_open(id)).then(|| Entry::Open { id: id.clone(), intent: Intent::Delete });
+        let write = self.request(method(record.rules().update_with), id, api_version, Some(&body))?;
+        self.send(write, announcement.into_iter().collect(), false).await
+    }
+
+    async fn purge(&self, record: &Record) -> Result<(), Failure> {
+        let location = record.inputs.get("location").or(record.baseline.get("location")).and_then(Value::as_str);
+        let Some((rule, location)) = record.rules().soft_delete.as_ref().zip(location) else { return Ok(()) };
+        let Some(tombstone) = rule.tombstone(&record.id, &Location::new(location)) else { return Ok(()) };
+        let Some(found) = self.remote.get(&tombstone, &record.api_version, &Value::Null).await? else { return Ok(()) };
+        // A name is global, so the tombstone could be that of another group's resource.
+        if crate::plan::references(&found).iter().any(|id| id.is_group() && !record.id.is_under(id)) {
+            return Ok(());
+        }
+        let suffix = rule.purge_action().map(str::to_owned);
+        let method = if suffix.is_some() { Method::Post } else { Method::Delete };
+        let write = Write { suffix, ..self.request(method, &tombstone, &record.api_version, None)? };
+        self.send(write, Vec::new(), false).await
+    }
+}

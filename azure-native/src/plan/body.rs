@@ -1,0 +1,294 @@
+//! The body of a write: what the program declared, plus what it does not own.
+
+use std::collections::HashSet;
+
+use super::compare::{across, collection_at, counterpart, is_blank, key_of, pair, pair_by_key, same_leaf, satisfies};
+use super::diff::{changes, is_volatile};
+use super::secrets::secret_paths;
+use crate::model::{PropertyPath, ResourceId, Segment, Value};
+use crate::rules::{Collection, Rules, Verb};
+use crate::state::Record;
+
+/// Gives `body` the values that `source` has at `pattern`, and takes away those that it lacks.
+fn copy_over(body: &mut Value, source: &Value, pattern: &PropertyPath, rules: &Rules) {
+    for path in body.expand(pattern) {
+        // An item that is new to the list has nothing to take over.
+        if counterpart(&path, body, source, rules).is_some_and(|there| source.at(&there).is_none()) {
+            body.remove(&path);
+        }
+    }
+    for path in source.expand(pattern) {
+        if let (Some(here), Some(value)) = (counterpart(&path, source, body, rules), source.extract(&path)) {
+            body.set(&here, value);
+        }
+    }
+}
+
+/// `new`, as if the program had not touched the ignored paths since `old`.
+pub(crate) fn without_ignored(old: &Value, new: &Value, ignored: &[PropertyPath], rules: &Rules) -> Value {
+    let mut inputs = new.clone();
+    for pattern in ignored {
+        copy_over(&mut inputs, old, pattern, rules);
+    }
+    prune(&mut inputs, old, ignored);
+    inputs
+}
+
+/// Drops the maps that held nothing but ignored paths.
+fn prune(inputs: &mut Value, old: &Value, ignored: &[PropertyPath]) {
+    for pattern in ignored {
+        for length in (1..pattern.segments().len()).rev() {
+            for holder in inputs.expand(&PropertyPath(pattern.segments()[..length].to_vec())) {
+                if inputs.at(&holder) == Some(&Value::object()) && old.at(&holder).is_none() {
+                    inputs.remove(&holder);
+                }
+            }
+        }
+    }
+}
+
+/// `inputs` with Azure's values at the ignored paths. State records this, so that a path which is no
+/// longer ignored shows as a change from what Azure was last sent.
+pub(crate) fn with_live_ignored(
+    inputs: &Value,
+    old: &Record,
+    live: &Value,
+    ignored: &[PropertyPath],
+    rules: &Rules,
+) -> Value {
+    let mut carried = inputs.clone();
+    let live = without_volatile(live.clone(), &PropertyPath::default());
+    for pattern in ignored {
+        copy_over(&mut carried, &live, pattern, rules);
+    }
+    // Azure's silence says nothing about what it never returns, such as a secret.
+    let never_returned = ignored.iter().flat_map(|pattern| inputs.expand(pattern));
+    let never_returned = never_returned.filter(|path| {
+        across(path, inputs, &old.baseline, rules).is_none() && across(path, inputs, &live, rules).is_none()
+    });
+    let masked = secret_paths(inputs).into_iter().filter(|path| is_masked(across(path, inputs, &live, rules)));
+    for path in never_returned.chain(masked) {
+        if let (Some(there), Some(value)) = (counterpart(&path, inputs, &carried, rules), inputs.extract(&path)) {
+            carried.set(&there, value);
+        }
+    }
+    carried
+}
+
+/// Whether this is one of Azure's stand-ins for a secret.
+fn is_masked(value: Option<&Value>) -> bool {
+    let stands_in =
+        |text: &str| text.chars().all(|c| c == '*') || text.trim_matches(['<', '>']).eq_ignore_ascii_case("redacted");
+    is_blank(value) || value.and_then(Value::as_str).is_some_and(stands_in)
+}
+
+fn without_volatile(mut value: Value, path: &PropertyPath) -> Value {
+    match value.exposed_mut() {
+        Value::Object(map) => {
+            map.retain(|key, item| !is_volatile(path, key) && *item != Value::Null);
+            map.iter_mut().for_each(|(key, item)| *item = without_volatile(std::mem::take(item), &path.key(key)));
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| *item = without_volatile(std::mem::take(item), path)),
+        _ => {}
+    }
+    value
+}
+
+/// The body that creates a resource.
+pub(crate) fn creation(inputs: &Value, rules: &Rules) -> Value {
+    let mut body = inputs.clone();
+    for collection in rules.collections.iter().filter(|collection| collection.required) {
+        if body.at(&collection.path).is_none() {
+            body.set(&collection.path, Value::Array(Vec::new()));
+        }
+    }
+    body
+}
+
+/// The paths that the program stopped setting and Azure would leave as they are, with what to send instead.
+pub(crate) fn resets<'r>(old: &Value, new: &Value, rules: &'r Rules) -> Vec<(&'r PropertyPath, Value)> {
+    let removed = rules.resets.iter().filter(|reset| old.at(&reset.path).is_some() && new.at(&reset.path).is_none());
+    removed.map(|reset| (&reset.path, reset.value.clone().into())).collect()
+}
+
+/// The body that updates `old` to `inputs`. `standalone` tells the children that are resources of their own.
+pub(crate) fn update(
+    old: &Record,
+    inputs: &Value,
+    live: &Value,
+    rules: &Rules,
+    standalone: &dyn Fn(&ResourceId) -> bool,
+) -> Value {
+    let mut body = inputs.clone();
+    for driven in &rules.server_driven {
+        for path in inputs.expand(&driven.path).into_iter().filter(|path| driven.applies(inputs, path)) {
+            let unchanged = across(&path, inputs, &old.inputs, rules) == inputs.at(&path);
+            let now = counterpart(&path, inputs, live, rules).and_then(|there| live.extract(&there));
+            if let Some(now) = now.filter(|now| unchanged && !is_blank(Some(now))) {
+                body.set(&path, now);
+            }
+        }
+    }
+    let tags = PropertyPath::of(&["tags"]);
+    for path in live.expand(&tags.join(Segment::Each)) {
+        if let (None, None, Some(theirs)) = (old.inputs.at(&path), body.at(&path), live.extract(&path)) {
+            body.set(&path, theirs);
+        }
+    }
+    // Some providers take a body without tags to mean "keep them".
+    if body.at(&tags).is_none() && !is_blank(old.inputs.at(&tags)) {
+        body.set(&tags, Value::object());
+    }
+    for collection in rules.collections.iter().filter(|collection| collection.shared && !collection.through_child) {
+        carry_items(&mut body, old, live, collection, rules, standalone);
+    }
+    for (path, value) in resets(&old.inputs, inputs, rules) {
+        body.set(path, value);
+    }
+    if rules.update_with == Verb::Patch {
+        for removed in changes(&old.inputs, &body, rules).into_iter().filter(|change| change.new.is_none()) {
+            if removed.path.segments().iter().all(|segment| matches!(segment, Segment::Key(_)))
+                && !tags.covers(&removed.path)
+            {
+                body.set(&removed.path, Value::Null);
+            }
+        }
+    }
+    creation(&body, rules)
+}
+
+/// Adds the live items that are not this program's to remove.
+fn carry_items(
+    body: &mut Value,
+    old: &Record,
+    live: &Value,
+    collection: &Collection,
+    rules: &Rules,
+    standalone: &dyn Fn(&ResourceId) -> bool,
+) {
+    for there in live.expand(&collection.path) {
+        let Some(here) = counterpart(&there, live, body, rules) else { continue };
+        let holder = PropertyPath(here.segments()[..here.segments().len() - 1].to_vec());
+        if holder.segments().len() > 1 && body.at(&holder).is_none() {
+            continue;
+        }
+        let keys = |list: Option<&Value>| -> HashSet<String> {
+            list.map_or(&[][..], Value::items).iter().filter_map(|item| key_of(item, Some(collection))).collect()
+        };
+        let (declared, was_declared) = (keys(body.at(&here)), keys(across(&there, live, &old.inputs, rules)));
+        let is_theirs = |item: &&Value| match key_of(item, Some(collection)) {
+            Some(key) if declared.contains(&key) => false,
+            Some(key) if was_declared.contains(&key) => {
+                child_id(&old.id, collection, item).is_some_and(|id| standalone(&id))
+            }
+            _ => true,
+        };
+        let theirs = live.at(&there).map_or(&[][..], Value::items).iter().filter(is_theirs);
+        let theirs: Vec<Value> = theirs.map(|item| without_volatile(item.clone(), &there)).collect();
+        if !theirs.is_empty() || !was_declared.is_empty() {
+            let ours = body.at(&here).map_or(&[][..], Value::items).iter().cloned();
+            body.set(&here, Value::Array(ours.chain(theirs).collect()));
+        }
+    }
+}
+
+/// The id that an inline item has as a resource of its own.
+pub(super) fn child_id(parent: &ResourceId, collection: &Collection, item: &Value) -> Option<ResourceId> {
+    parent.child(collection.child.as_ref()?, item.at(collection.key.first()?)?.as_str()?).ok()
+}
+
+/// The children that `inputs` declares inline.
+pub(crate) fn inline_children(parent: &ResourceId, inputs: &Value, rules: &Rules) -> Vec<ResourceId> {
+    let mut children = Vec::new();
+    for collection in &rules.collections {
+        let items = inputs.at(&collection.path).map_or(&[][..], Value::items);
+        children.extend(items.iter().filter_map(|item| child_id(parent, collection, item)));
+    }
+    children
+}
+
+/// Adds to `base` the keys and items that only `extra` has.
+pub(crate) fn fill_in(base: &mut Value, extra: &Value, path: &PropertyPath, rules: &Rules) {
+    let secret = extra.is_secret();
+    match (base.exposed_mut(), extra.exposed()) {
+        (Value::Object(map), Value::Object(extra)) => {
+            for (key, item) in extra {
+                let item = item.clone().secret_if(secret);
+                fill_in(map.entry(key.clone()).or_insert_with(|| item.clone()), &item, &path.key(key), rules);
+            }
+        }
+        (Value::Array(items), Value::Array(extra)) => {
+            let by_position = || (items.len() == extra.len()).then(|| (0..extra.len()).map(Some).collect());
+            let pairs = pair_by_key(extra, items, collection_at(rules, path)).or_else(by_position);
+            for (item, at) in extra.iter().zip(pairs.unwrap_or_default()) {
+                let item = item.clone().secret_if(secret);
+                match at {
+                    Some(at) => fill_in(&mut items[at], &item, &path.join(Segment::Index(at)), rules),
+                    None => items.push(item),
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+/// A listed item with the fields that lists leave out, as the baseline had them. It adds no list item.
+pub(crate) fn completed(listed: &mut Value, baseline: &Value) {
+    match (listed, baseline) {
+        (Value::Object(map), Value::Object(baseline)) => {
+            for (key, before) in baseline {
+                match map.get_mut(key) {
+                    Some(now) if key != "tags" => completed(now, before),
+                    None if key != "tags" => drop(map.insert(key.clone(), before.clone())),
+                    _ => {}
+                }
+            }
+        }
+        (Value::Array(items), Value::Array(baseline)) => {
+            for (at, before) in pair(items, baseline, None).into_iter().enumerate() {
+                before.inspect(|before| completed(&mut items[at], &baseline[*before]));
+            }
+        }
+        _ => {}
+    }
+}
+
+/// The inputs that would have led to `live`, on the paths of `declared`: the "last inputs" of a
+/// resource that is being adopted. A secret that Azure does not return is taken on trust.
+pub(crate) fn as_found(declared: &Value, live: Option<&Value>, path: &PropertyPath, rules: &Rules) -> Option<Value> {
+    if (declared.is_secret() && is_masked(live)) || (is_blank(Some(declared)) && is_blank(live)) {
+        return Some(declared.clone());
+    }
+    let found = match (declared.exposed(), live.map(Value::exposed)) {
+        (Value::Object(map), live) if live.is_none_or(|live| matches!(live, Value::Object(_) | Value::Null)) => {
+            let entry = |(key, item): (&String, &Value)| {
+                let item = item.clone().secret_if(declared.is_secret());
+                Some((key.clone(), as_found(&item, live.and_then(|live| live.get(key)), &path.key(key), rules)?))
+            };
+            Value::Object(map.iter().filter_map(entry).collect())
+        }
+        (Value::Array(items), Some(Value::Array(found))) => {
+            let collection = collection_at(rules, path);
+            let pairs = pair(items, found, collection);
+            let item = |(at, there): (usize, &Option<usize>)| {
+                let item = items[at].clone().secret_if(declared.is_secret());
+                as_found(&item, Some(&found[(*there)?]), &path.join(Segment::Index(at)), rules)
+            };
+            // A write would drop the other items of a list that is not shared, so they must show.
+            let shared = collection.is_some_and(|collection| collection.shared || collection.child.is_some());
+            let others = found.iter().enumerate().filter(|(at, _)| !shared && !pairs.contains(&Some(*at)));
+            Value::Array(
+                pairs.iter().enumerate().filter_map(item).chain(others.map(|(_, item)| item.clone())).collect(),
+            )
+        }
+        (_, None | Some(Value::Null)) => return None,
+        (leaf, Some(found)) if same_leaf(path, leaf, found) || is_respelled(path, declared, found) => leaf.clone(),
+        _ => live?.clone(),
+    };
+    Some(found.secret_if(declared.is_secret()))
+}
+
+/// Azure respells enums and regions, but never a tag or a secret.
+fn is_respelled(path: &PropertyPath, declared: &Value, found: &Value) -> bool {
+    !declared.is_secret() && !PropertyPath::of(&["tags"]).covers(path) && satisfies(declared, Some(found))
+}

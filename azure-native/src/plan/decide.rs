@@ -1,0 +1,251 @@
+//! What to do about one declared resource.
+
+use std::sync::Arc;
+
+use super::body::{as_found, resets, without_ignored};
+use super::compare::alike;
+use super::diff::{Difference, changes, drift};
+use super::identity::{Declared, Identity};
+use super::inline::child_writes;
+use super::ledger::Ledger;
+use super::replacement::{Bodies, Reason};
+use super::{Action, Refusal};
+use crate::model::{PropertyPath, ResourceId, Value};
+use crate::rules::Lifecycle;
+use crate::state::Record;
+
+/// What Azure has under the id.
+#[derive(Clone, Debug)]
+pub(crate) enum Live {
+    /// Nobody looked.
+    Unread,
+    Absent,
+    Present(Value),
+}
+
+/// Why a resource goes whatever its own args say.
+#[derive(Clone, Debug)]
+pub(crate) struct Doom {
+    /// The name of the resource whose replacement takes it.
+    pub(crate) by: String,
+    /// What Azure would not delete while this uses it. `None` for a descendant.
+    pub(crate) blocks: Option<ResourceId>,
+    pub(crate) tentative: bool,
+}
+
+pub(crate) struct Situation {
+    pub(crate) identity: Identity,
+    /// Of the declared id.
+    pub(crate) live: Live,
+    /// `--replace` names it.
+    pub(crate) forced: bool,
+    /// Of the previous record.
+    pub(crate) doom: Option<Doom>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Verdict {
+    pub(crate) action: Action,
+    pub(crate) id: Option<ResourceId>,
+    pub(crate) generation: u32,
+    /// What to record as the last inputs.
+    pub(crate) inputs: Value,
+    /// The record that is updated or kept. For an adopted resource it is made from the live body.
+    pub(crate) kept: Option<Arc<Record>>,
+    /// The record whose resource is deleted.
+    pub(crate) replaced: Option<Arc<Record>>,
+    pub(crate) differences: Vec<Difference>,
+    pub(crate) notes: Vec<String>,
+    pub(crate) adopted: bool,
+    pub(crate) delete_first: bool,
+    pub(crate) tentative: bool,
+}
+
+/// Marks the differences that can't be made in place, and says why.
+fn reasons(
+    declared: &Declared,
+    old: &Record,
+    new: &Value,
+    live: &Value,
+    differences: &mut [Difference],
+) -> Vec<Reason> {
+    let bodies = Bodies { old: &old.inputs, new, live, rules: declared.rules() };
+    let same_version = declared.api_version.as_ref() == Some(&old.api_version);
+    let judge = |difference: &mut Difference| {
+        let reason = bodies.reason(difference, &declared.replace_on, same_version);
+        difference.replaces = reason.is_some();
+        reason
+    };
+    differences.iter_mut().filter_map(judge).collect()
+}
+
+pub(super) fn needs_replacement(declared: &Declared, old: &Record) -> bool {
+    let inputs = without_ignored(&old.inputs, &declared.inputs, &declared.ignored, declared.rules());
+    let mut differences = changes(&old.inputs, &inputs, declared.rules());
+    !reasons(declared, old, &inputs, &old.baseline, &mut differences).is_empty()
+}
+
+pub(crate) fn decide(declared: &Declared, ledger: &Ledger, situation: &Situation) -> Result<Verdict, Refusal> {
+    let Situation { identity, live, doom, .. } = situation;
+    let start = Verdict {
+        action: Action::Create,
+        id: identity.id.clone(),
+        generation: identity.generation,
+        inputs: declared.inputs.clone(),
+        ..Verdict::default()
+    };
+    let Some(previous) = identity.previous.as_ref().filter(|previous| Some(&previous.id) == identity.id.as_ref())
+    else {
+        let verdict = newcomer(declared, situation, start)?;
+        return match &identity.previous {
+            Some(previous) => Ok(moved(declared, previous, doom.as_ref(), verdict)),
+            None => Ok(verdict),
+        };
+    };
+    if let Some(Doom { by, blocks, tentative }) = doom {
+        let why = if blocks.is_some() { "it would block the deletion of" } else { "it goes with" };
+        let (replaced, notes) = (Some(previous.clone()), vec![format!("{why} `{by}`, which is deleted first")]);
+        let differences = changes(&previous.inputs, &declared.inputs, declared.rules());
+        let (action, tentative) = (Action::Replace, *tentative);
+        return Ok(Verdict { action, replaced, notes, differences, delete_first: true, tentative, ..start });
+    }
+    match live {
+        Live::Absent if previous.is_unconfirmed() => Ok(Verdict { notes: vec![UNFINISHED.to_owned()], ..start }),
+        Live::Absent => Ok(Verdict { notes: vec!["it was deleted outside this stack".to_owned()], ..start }),
+        Live::Unread => existing(declared, ledger, previous, &previous.baseline, situation.forced, start),
+        Live::Present(live) => existing(declared, ledger, previous, live, situation.forced, start),
+    }
+}
+
+const UNFINISHED: &str = "an earlier write did not finish";
+
+/// An id that state does not have.
+fn newcomer(declared: &Declared, situation: &Situation, start: Verdict) -> Result<Verdict, Refusal> {
+    let (rules, importing) = (declared.rules(), situation.identity.importing);
+    let (Some(id), Some(api_version)) = (&start.id, &declared.api_version) else { return Ok(start) };
+    let live = match &situation.live {
+        Live::Present(live) => live,
+        _ if importing => return Err(Refusal::new(format!("there is nothing to import: {id} does not exist"))),
+        _ => return Ok(start),
+    };
+    if !importing {
+        // A singleton is born with its parent, so to create it is to set it.
+        return match rules.lifecycle {
+            Lifecycle::Singleton { .. } => Ok(start),
+            _ => Err(Refusal::exists(id)),
+        };
+    }
+    let found = Record {
+        id: id.clone(),
+        urn: declared.urn.clone(),
+        api_version: api_version.clone(),
+        inputs: as_found(&declared.inputs, Some(live), &PropertyPath::default(), rules).unwrap_or_else(Value::object),
+        baseline: live.clone(),
+        dependencies: Vec::new(),
+        ignored: Vec::new(),
+        generation: start.generation,
+        protect: declared.protect,
+        retain: declared.retain,
+        deferred: false,
+        dirty: false,
+        timeout: None,
+        purge: false,
+    };
+    let inputs = without_ignored(&found.inputs, &declared.inputs, &declared.ignored, rules);
+    let mut differences = changes(&found.inputs, &inputs, rules);
+    if let Some(reason) =
+        reasons(declared, &found, &inputs, live, &mut differences).iter().find(|reason| !reason.tentative)
+    {
+        return Err(Refusal::new(format!("the args differ from the imported resource, and {}", reason.text))
+            .help("an import never replaces: give the value that the resource has"));
+    }
+    let action = if differences.is_empty() { Action::Same } else { Action::Update };
+    Ok(Verdict { action, inputs, differences, kept: Some(Arc::new(found)), adopted: true, ..start })
+}
+
+/// The name has a record under another id.
+fn moved(declared: &Declared, previous: &Arc<Record>, doom: Option<&Doom>, mut verdict: Verdict) -> Verdict {
+    verdict.notes.push(match &verdict.id {
+        None => "its id is not known yet, and may change".to_owned(),
+        Some(id) if id.collection().eq_ignore_ascii_case(previous.id.collection()) => {
+            format!("its name changes from `{}` to `{}`", previous.id.name(), id.name())
+        }
+        Some(id) => format!("it moves to {}", id.parent().unwrap_or_else(|| id.clone())),
+    });
+    if !verdict.adopted {
+        verdict.differences = changes(&previous.inputs, &declared.inputs, declared.rules());
+    }
+    let tentative = verdict.id.is_none() && doom.is_none_or(|doom| doom.tentative);
+    let delete_first =
+        doom.is_some() || (!verdict.adopted && must_delete_first(declared, previous, verdict.id.as_ref()));
+    Verdict { action: Action::Replace, replaced: Some(previous.clone()), delete_first, tentative, ..verdict }
+}
+
+/// Whether the old and the new resource can't, or must not, exist together.
+fn must_delete_first(declared: &Declared, old: &Record, new: Option<&ResourceId>) -> bool {
+    let rules = declared.rules();
+    let asked = declared.delete_first && !declared.retain && !old.retain;
+    let Some(new) = new else { return asked };
+    let same_name = rules.name.global && new.name().eq_ignore_ascii_case(old.id.name());
+    let same_grant = !rules.unique_by.is_empty()
+        && new.parent() == old.id.parent()
+        && rules.unique_by.iter().all(|path| alike(old.inputs.at(path), declared.inputs.at(path)));
+    asked || *new == old.id || same_name || same_grant
+}
+
+/// An id that state has and Azure is taken to have.
+fn existing(
+    declared: &Declared,
+    ledger: &Ledger,
+    old: &Arc<Record>,
+    live: &Value,
+    forced: bool,
+    start: Verdict,
+) -> Result<Verdict, Refusal> {
+    let rules = declared.rules();
+    let inputs = without_ignored(&old.inputs, &declared.inputs, &declared.ignored, rules);
+    let mut differences = changes(&old.inputs, &inputs, rules);
+    let mut reasons = reasons(declared, old, &inputs, live, &mut differences);
+    reasons.extend(forced.then(|| Reason { text: "`--replace` names it".to_owned(), tentative: false }));
+
+    if !reasons.is_empty() && rules.lifecycle == Lifecycle::Normal {
+        let (id, generation) = declared.fresh_id(ledger, Some(old))?;
+        let mut notes: Vec<String> = reasons.iter().map(|reason| reason.text.clone()).collect();
+        notes.dedup();
+        return Ok(Verdict {
+            action: Action::Replace,
+            delete_first: must_delete_first(declared, old, id.as_ref()),
+            tentative: reasons.iter().all(|reason| reason.tentative),
+            replaced: Some(old.clone()),
+            id,
+            generation,
+            differences,
+            notes,
+            ..start
+        });
+    }
+    let bodies = Bodies { old: &old.inputs, new: &inputs, live, rules };
+    if let Some(why) = differences.iter().find_map(|difference| bodies.impossible(difference)) {
+        return Err(Refusal::new(why).help("keep the old value, or make a new resource with `--replace`"));
+    }
+    differences.iter_mut().for_each(|difference| difference.replaces = false);
+    let reset = |(path, value): (&PropertyPath, Value)| format!("`{}` is reset to {value}", path.short());
+    let mut notes: Vec<String> = resets(&old.inputs, &inputs, rules).into_iter().map(reset).collect();
+    notes.extend(old.dirty.then(|| UNFINISHED.to_owned()));
+    if !old.is_unconfirmed() {
+        differences.extend(drift(&inputs, &old.baseline, live, &declared.ignored, rules));
+    }
+    let action = match differences.is_empty() && !old.dirty && !forced {
+        true => Action::Same,
+        false if old.is_unconfirmed() => Action::Create,
+        false => Action::Update,
+    };
+    if action != Action::Same {
+        notes.extend(child_writes(old, [&inputs, &inputs, live], &differences, &|id| ledger.get(id).is_some()).notes);
+    }
+    let tentative = action == Action::Update
+        && !old.dirty
+        && !forced
+        && differences.iter().all(|change| !change.drift && change.old.is_some() && change.is_unknown());
+    Ok(Verdict { action, inputs, differences, notes, tentative, kept: Some(old.clone()), ..start })
+}

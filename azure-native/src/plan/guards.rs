@@ -1,0 +1,167 @@
+//! The reasons not to delete something.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Bound;
+
+use super::ledger::{Ledger, references};
+use super::{Outline, Refusal, Removal, Targets};
+use crate::model::ResourceId;
+
+/// A guard that stands against one removal.
+#[derive(Clone, Debug)]
+pub(crate) struct Objection {
+    /// The removal's index.
+    pub(crate) against: usize,
+    pub(crate) refusal: Refusal,
+    /// `--allow-data-loss` lifts it.
+    pub(crate) needs_flag: bool,
+}
+
+struct Guards<'a> {
+    outline: &'a Outline,
+    ledger: &'a Ledger,
+    targets: Targets<'a>,
+    claims: BTreeMap<&'a ResourceId, usize>,
+    removals: HashMap<&'a ResourceId, &'a Removal>,
+    /// For each id, a resource that depends on it and that this run leaves as it is.
+    untargeted_users: HashMap<&'a ResourceId, String>,
+}
+
+/// Checks every removal. `strangers` has, for each, the ids under it that the stack does not own.
+/// `guard_data` is off for `destroy`, where deleting is the point.
+pub(crate) fn objections(
+    outline: &Outline,
+    removals: &[Removal],
+    strangers: &[Vec<String>],
+    ledger: &Ledger,
+    targets: Targets<'_>,
+    guard_data: bool,
+) -> Vec<Objection> {
+    let (claims, by_id) =
+        (outline.claims(), removals.iter().map(|each| (&each.record.id, each)).collect::<HashMap<_, _>>());
+    let written: HashSet<&ResourceId> =
+        claims.iter().filter(|(_, at)| outline.planned[**at].targeted).map(|(id, _)| *id).collect();
+    let untouched = ledger.records().filter(|record| !by_id.contains_key(&record.id) && !written.contains(&record.id));
+    let untargeted_users =
+        untouched.flat_map(|user| user.dependencies.iter().map(|id| (id, user.urn.label()))).collect();
+    let guards = Guards { outline, ledger, targets, claims, removals: by_id, untargeted_users };
+
+    let mut found = Vec::new();
+    for (against, removal) in removals.iter().enumerate() {
+        let flagged =
+            [guards.data(removal).filter(|_| guard_data), strangers.get(against).and_then(|ids| unowned(ids))];
+        match guards.firm(removal) {
+            Some(refusal) => found.push(Objection { against, refusal, needs_flag: false }),
+            None => found.extend(flagged.into_iter().flatten().map(|refusal| Objection {
+                against,
+                refusal,
+                needs_flag: true,
+            })),
+        }
+    }
+    found
+}
+
+fn unowned(ids: &[String]) -> Option<Refusal> {
+    const LISTED: usize = 20;
+    let mut list: String = ids.iter().take(LISTED).map(|id| format!("\n{id}")).collect();
+    list.extend((ids.len() > LISTED).then(|| format!("\nand {} more", ids.len() - LISTED)));
+    (!ids.is_empty()).then(|| {
+        Refusal::new(format!("deleting it would take resources that this stack does not own:{list}"))
+            .help("move or delete them first, or pass `--allow-data-loss` to lose them too")
+    })
+}
+
+impl Guards<'_> {
+    fn deleted_ancestor(&self, id: &ResourceId) -> Option<&Removal> {
+        id.ancestors().find_map(|ancestor| self.removals.get(&ancestor).copied().filter(|removal| removal.deletes()))
+    }
+
+    fn data(&self, removal: &Removal) -> Option<Refusal> {
+        let record = &removal.record;
+        let goes = removal.deletes() || self.deleted_ancestor(&record.id).is_some();
+        let verb = if removal.successor.is_some() { "replacing" } else { "deleting" };
+        (goes && record.rules().holds_data).then(|| {
+            Refusal::new(format!("{verb} it would lose the data that it holds"))
+                .help("pass `--allow-data-loss` if that is intended")
+        })
+    }
+
+    /// A reason that no flag lifts.
+    fn firm(&self, removal: &Removal) -> Option<Refusal> {
+        let record = &removal.record;
+        let successor = removal.successor.map(|at| &self.outline.planned[at]);
+        let doom = self.outline.doomed.get(&record.id);
+        let cause = match (self.deleted_ancestor(&record.id), doom) {
+            (Some(ancestor), _) => format!("would be deleted with `{}`", ancestor.record.urn.label()),
+            (None, Some(doom)) if doom.blocks.is_some() => {
+                format!("would be deleted so that `{}` can be replaced", doom.by)
+            }
+            _ if successor.is_some() => "would be replaced".to_owned(),
+            _ => "would be deleted".to_owned(),
+        };
+        if record.protect || successor.is_some_and(|next| next.protect) {
+            let help = "deploy it once, unchanged, without `protect(true)`; then it can go";
+            return Some(Refusal::new(format!("it is protected, and {cause}")).help(help));
+        }
+        if removal.retained && (removal.early || self.deleted_ancestor(&record.id).is_some()) {
+            let help = "retain what it lies under too, give its replacement another name, or deploy it once without `retain_on_delete`";
+            return Some(Refusal::new(format!("it is to be retained, but {cause}")).help(help));
+        }
+        if !successor.map_or_else(|| self.targets.includes(&record.urn, Some(&record.id)), |next| next.targeted) {
+            return Some(untargeted(&record.urn.label(), &cause));
+        }
+        if let (Some(next), Some(blocked)) = (successor, doom.and_then(|doom| doom.blocks.as_ref()))
+            && !next.verdict.inputs.holds_unknown()
+            && !references(&next.verdict.inputs).contains(blocked)
+        {
+            return Some(
+                Refusal::new(format!("it still uses {blocked} in Azure, so it {cause}"))
+                    .help("first deploy only the change that stops using it, with `--target`"),
+            );
+        }
+        let keeps_name = successor
+            .and_then(|next| next.verdict.id.as_ref())
+            .is_some_and(|id| id.name().eq_ignore_ascii_case(record.id.name()));
+        if keeps_name && removal.early && record.rules().soft_delete.is_some() && !record.purge {
+            return Some(
+                Refusal::new(format!(
+                    "it {cause}, but Azure keeps a deleted one's name, so it could not be made again"
+                ))
+                .help("give it another name, or set `purge_on_delete(true)`"),
+            );
+        }
+        removal.deletes().then(|| self.survivor(removal)).flatten()
+    }
+
+    /// Something that is meant to stay, and that this deletion would take or break.
+    fn survivor(&self, removal: &Removal) -> Option<Refusal> {
+        let id = &removal.record.id;
+        let stays = |other: &ResourceId| !self.removals.contains_key(other) && !self.claims.contains_key(other);
+        if let Some(descendant) = self.ledger.descendants(id).find(|descendant| stays(&descendant.id)) {
+            return Some(untargeted(&descendant.urn.label(), "would be deleted with it"));
+        }
+        if self.claims.contains_key(id) {
+            return None;
+        }
+        let mut after = self.claims.range::<&ResourceId, _>((Bound::Excluded(&id), Bound::Unbounded));
+        if let Some((_, at)) = after.next().filter(|(declared, _)| declared.is_under(id)) {
+            let declared = &self.outline.planned[*at];
+            if !declared.targeted {
+                return Some(untargeted(&declared.urn.label(), "would be deleted with it"));
+            }
+            return Some(
+                Refusal::new(format!(
+                    "deleting it would take `{}`, which the program still declares",
+                    declared.urn.label()
+                ))
+                .help("keep both or remove both; to stop managing it, deploy it with `retain_on_delete(true)` first"),
+            );
+        }
+        self.untargeted_users.get(id).map(|user| untargeted(user, "depends on it"))
+    }
+}
+
+fn untargeted(name: &str, fate: &str) -> Refusal {
+    Refusal::new(format!("`{name}` is not a target, and {fate}")).help(format!("add `--target {name}`"))
+}

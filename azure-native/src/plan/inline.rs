@@ -1,0 +1,104 @@
+//! Inline items that Azure changes only as resources of their own, such as a cluster's node pools.
+
+use sha2::{Digest, Sha256};
+
+use super::body::child_id;
+use super::compare::key_of;
+use super::diff::{Difference, changes};
+use super::replacement::Bodies;
+use crate::model::{PropertyPath, ResourceId, Segment, Value};
+use crate::rules::{self, Collection, Rules};
+use crate::state::Record;
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum ChildWrite {
+    Put(ResourceId, Value),
+    Delete(ResourceId),
+}
+
+/// The writes that an update needs besides the parent's own, in order.
+#[derive(Debug, Default)]
+pub(crate) struct ChildWrites {
+    pub(crate) writes: Vec<ChildWrite>,
+    pub(crate) notes: Vec<String>,
+}
+
+/// Whether a difference at `path` is written through a child.
+pub(crate) fn is_through_child(path: &PropertyPath, rules: &Rules) -> bool {
+    rules.collections.iter().any(|collection| collection.through_child && collection.path.covers(path))
+}
+
+/// The item that carries the load while `id` is made again. Its name is short enough for any pool,
+/// and the same in every run, so that a later run knows it for its own.
+pub(crate) fn stand_in(id: &ResourceId) -> Option<ResourceId> {
+    let hash = Sha256::digest(id.name().to_lowercase());
+    let name = format!("t{:02x}{:02x}{:x}", hash[0], hash[1], hash[2] >> 4);
+    ResourceId::parse(&format!("{}/{name}", id.collection())).ok()
+}
+
+fn as_child(item: &Value, collection: &Collection) -> Value {
+    let mut properties = item.clone();
+    collection.key.iter().for_each(|key| drop(properties.remove(key)));
+    Value::Object([("properties".to_owned(), properties)].into())
+}
+
+/// Works from what is live, so that the same call finishes a rotation that was cut short.
+/// `inputs` is what is declared, and `body` the same with the carried values.
+pub(crate) fn child_writes(
+    old: &Record,
+    [inputs, body, live]: [&Value; 3],
+    differences: &[Difference],
+    standalone: &dyn Fn(&ResourceId) -> bool,
+) -> ChildWrites {
+    let mut plan = ChildWrites::default();
+    let mut last = Vec::new();
+    for collection in rules::of(&old.urn.arm_type).collections.iter().filter(|collection| collection.through_child) {
+        let items = |body: &'_ Value| -> Vec<Value> {
+            let list = body.extract(&collection.path).unwrap_or_default();
+            list.items().iter().map(|item| item.clone().secret_if(list.is_secret())).collect()
+        };
+        let (before, declared, sent, now) = (items(&old.inputs), items(inputs), items(body), items(live));
+        let find = |list: &[Value], item: &Value| {
+            let key = key_of(item, Some(collection));
+            list.iter().find(|other| key_of(other, Some(collection)) == key).map(|found| as_child(found, collection))
+        };
+        let exists = |id: &ResourceId| now.iter().any(|item| child_id(&old.id, collection, item).as_ref() == Some(id));
+        for (at, (item, sent)) in declared.iter().zip(&sent).enumerate() {
+            let Some(id) = child_id(&old.id, collection, item) else { continue };
+            let (new, sent, rules) =
+                (as_child(item, collection), as_child(sent, collection), rules::of(&id.arm_type()));
+            let (was, live) = (find(&before, item), find(&now, item));
+            let fixed = was.as_ref().zip(live.as_ref()).and_then(|(old, live)| {
+                let bodies = Bodies { old, new: &new, live, rules };
+                changes(old, &new, rules).iter().find_map(|change| bodies.reason(change, &[], true))
+            });
+            let item_path = collection.path.join(Segment::Index(at));
+            let touched =
+                old.dirty || live.is_none() || differences.iter().any(|change| item_path.overlaps(&change.path));
+            let spare = stand_in(&id);
+            if let (Some(reason), Some(spare)) = (&fixed, &spare) {
+                plan.notes.push(format!(
+                    "`{}` is made again while a temporary one stands in: {}",
+                    id.name(),
+                    reason.text
+                ));
+                plan.writes.extend((!exists(spare)).then(|| ChildWrite::Put(spare.clone(), sent.clone())));
+                plan.writes.push(ChildWrite::Delete(id.clone()));
+            }
+            plan.writes.extend((touched || fixed.is_some()).then_some(ChildWrite::Put(id, sent)));
+            last.extend(spare.filter(|spare| fixed.is_some() || exists(spare)));
+        }
+        let all_named = !inputs.at(&collection.path).is_some_and(Value::is_unknown)
+            && declared.iter().all(|item| key_of(item, Some(collection)).is_some());
+        for item in before.iter().filter(|item| all_named && find(&declared, item).is_none()) {
+            let Some(id) = child_id(&old.id, collection, item) else { continue };
+            last.extend(stand_in(&id).filter(exists));
+            if exists(&id) && !standalone(&id) {
+                plan.notes.push(format!("`{}` is deleted", id.name()));
+                last.push(id);
+            }
+        }
+    }
+    plan.writes.extend(last.into_iter().map(ChildWrite::Delete));
+    plan
+}

@@ -1,0 +1,128 @@
+//! State as a run found it, indexed for planning. It stays the same through both passes.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Bound;
+use std::sync::Arc;
+
+use super::body::fill_in;
+use super::compare::is_id;
+use crate::model::{PropertyPath, ResourceId, Urn, Value};
+use crate::rules;
+use crate::state::{Intent, Record, Snapshot};
+
+pub(crate) struct Ledger {
+    pub(crate) seed: String,
+    records: BTreeMap<ResourceId, Arc<Record>>,
+    /// Those whose entry in the journal is still open, and which are dirty here on that account.
+    open: BTreeSet<ResourceId>,
+    /// Newest first.
+    by_urn: HashMap<Urn, Vec<Arc<Record>>>,
+    generations: BTreeMap<String, u32>,
+    users: OnceCell<HashMap<ResourceId, Vec<ResourceId>>>,
+}
+
+/// The record of a resource to which `attempt` may or may not have happened. Its inputs have the keys
+/// and items of both, so that the next write owns, and can remove, whatever either one set.
+pub(crate) fn in_doubt(before: Option<&Record>, attempt: &Record) -> Record {
+    let Some(before) = before else { return Record { dirty: true, ..attempt.clone() } };
+    let (mut record, other) =
+        if before.is_unconfirmed() { (attempt.clone(), before) } else { (before.clone(), attempt) };
+    fill_in(&mut record.inputs, &other.inputs, &PropertyPath::default(), rules::of(&record.urn.arm_type));
+    record.dependencies.extend(other.dependencies.iter().cloned());
+    record.dependencies.sort();
+    record.dependencies.dedup();
+    let (protect, retain) = (record.protect || other.protect, record.retain || other.retain);
+    Record { dirty: true, protect, retain, urn: attempt.urn.clone(), generation: attempt.generation, ..record }
+}
+
+impl Record {
+    /// A creation was announced, and Azure has not been seen to hold the result.
+    pub(crate) fn is_unconfirmed(&self) -> bool {
+        self.baseline == Value::Null
+    }
+}
+
+impl Ledger {
+    pub(crate) fn new(snapshot: &Snapshot, seed: String) -> Self {
+        let mut records = snapshot.resources.clone();
+        for (id, pending) in &snapshot.pending {
+            let before = records.get(id).map(Arc::as_ref);
+            let record = match &pending.intent {
+                Intent::Write(attempt) => Some(in_doubt(before, attempt)),
+                Intent::Delete => before.map(|before| Record { dirty: true, ..before.clone() }),
+            };
+            records.extend(record.map(|record| (id.clone(), Arc::new(record))));
+        }
+        let mut by_urn: HashMap<Urn, Vec<Arc<Record>>> = HashMap::new();
+        for record in records.values() {
+            by_urn.entry(record.urn.clone()).or_default().push(record.clone());
+        }
+        by_urn.values_mut().for_each(|records| records.sort_by_key(|record| std::cmp::Reverse(record.generation)));
+        let (open, generations) = (snapshot.pending.keys().cloned().collect(), snapshot.generations.clone());
+        Self { seed, records, open, by_urn, generations, users: OnceCell::new() }
+    }
+
+    pub(crate) fn records(&self) -> impl DoubleEndedIterator<Item = &Arc<Record>> {
+        self.records.values()
+    }
+
+    pub(crate) fn get(&self, id: &ResourceId) -> Option<&Arc<Record>> {
+        self.records.get(id)
+    }
+
+    pub(crate) fn is_open(&self, id: &ResourceId) -> bool {
+        self.open.contains(id)
+    }
+
+    /// The records under a name, newest first. There are two while a replacement is unfinished.
+    pub(crate) fn named(&self, urn: &Urn) -> &[Arc<Record>] {
+        self.by_urn.get(urn).map_or(&[], Vec::as_slice)
+    }
+
+    /// The first generation that no resource of this name has had.
+    pub(crate) fn next_generation(&self, urn: &Urn) -> u32 {
+        let after_records = self.named(urn).first().map_or(0, |newest| newest.generation + 1);
+        after_records.max(self.generations.get(&generation_key(urn)).copied().unwrap_or(0))
+    }
+
+    pub(crate) fn descendants<'l>(&'l self, id: &'l ResourceId) -> impl Iterator<Item = &'l Arc<Record>> {
+        let after = self.records.range((Bound::Excluded(id), Bound::Unbounded));
+        after.map(|(_, record)| record).take_while(move |record| record.id.is_under(id))
+    }
+
+    /// The records whose inputs name `id` or something under it.
+    pub(crate) fn users(&self, id: &ResourceId) -> &[ResourceId] {
+        let users = self.users.get_or_init(|| {
+            let mut users: HashMap<ResourceId, Vec<ResourceId>> = HashMap::new();
+            for record in self.records.values() {
+                for used in references(&record.inputs) {
+                    users.entry(used).or_default().push(record.id.clone());
+                }
+            }
+            users
+        });
+        users.get(id).map_or(&[], Vec::as_slice)
+    }
+}
+
+pub(crate) fn generation_key(urn: &Urn) -> String {
+    Urn { arm_type: urn.arm_type.to_ascii_lowercase(), ..urn.clone() }.to_string()
+}
+
+/// Every id in a body, with its ancestors. An id in a tag is a remark, not a use.
+pub(crate) fn references(body: &Value) -> BTreeSet<ResourceId> {
+    fn walk(value: &Value, found: &mut BTreeSet<ResourceId>) {
+        match value.exposed() {
+            Value::String(text) if is_id(text) => {
+                found.extend(ResourceId::parse(text).into_iter().flat_map(|id| id.ancestors().chain([id])));
+            }
+            Value::Array(items) => items.iter().for_each(|item| walk(item, found)),
+            Value::Object(map) => map.iter().filter(|(key, _)| *key != "tags").for_each(|(_, item)| walk(item, found)),
+            _ => {}
+        }
+    }
+    let mut found = BTreeSet::new();
+    walk(body, &mut found);
+    found
+}
