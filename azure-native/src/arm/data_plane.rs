@@ -62,7 +62,7 @@ impl Client {
     }
 
     /// The audience of tokens for `url`, provided that it is a host that may have one.
-    pub(super) fn data_audience(&self, service: Service, url: &Url) -> Result<String> {
+    pub(crate) fn data_audience(&self, service: Service, url: &Url) -> Result<String> {
         let cloud = &self.shared.connection.cloud;
         let (name, suffixes, audience) = match service {
             Service::KeyVault => ("vault", vec![cloud.vault_suffix.clone()], format!("https://{}", cloud.vault_suffix)),

@@ -27,6 +27,12 @@ pub(crate) use error::ArmError;
 pub(crate) use identity::Identity;
 pub(crate) use operation::Operation;
 
+/// Connections for Azure's SDK crates that need no sign-in, as with a SAS.
+#[cfg(feature = "blob-state")]
+pub(crate) fn sdk_transport(env: &crate::model::Environment) -> azure_core::http::Transport {
+    azure_core::http::Transport::new(std::sync::Arc::new(transport::Transport::new(env)))
+}
+
 type Json = serde_json::Value;
 type Result<T, E = ArmError> = std::result::Result<T, E>;
 

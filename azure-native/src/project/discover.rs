@@ -7,7 +7,7 @@ use toml_edit::Item;
 use super::ConfigError;
 use super::source::Source;
 use crate::model::{Environment, nearest};
-use crate::state::{DEFAULT_FOLDER, StackName, StateLocation, check_name};
+use crate::state::{DEFAULT_FOLDER, KeySource, StackName, StateLocation, check_name};
 
 const PROJECT_FILE: &str = "azure-native.toml";
 
@@ -105,7 +105,7 @@ impl Project {
     /// Where state is kept. A relative folder starts at the project's, wherever the program is run from.
     pub(crate) fn state_location(&self, environment: &Environment, local: bool) -> Result<StateLocation, ConfigError> {
         if local {
-            return self.local_folder(environment).map(StateLocation::Folder);
+            return self.local_folder(environment).map(StateLocation::Emulated);
         }
         let text = environment.get("AZURE_NATIVE_STATE").or(self.state.as_deref()).unwrap_or(DEFAULT_FOLDER);
         StateLocation::parse(text, &self.folder).map_err(|error| ConfigError::at("AZURE_NATIVE_STATE", error))
@@ -114,14 +114,15 @@ impl Project {
     /// The folder for all that `--local` keeps: its stacks, and the emulator's contents and key.
     pub(crate) fn local_folder(&self, environment: &Environment) -> Result<PathBuf, ConfigError> {
         Ok(match self.state_location(environment, false)? {
-            StateLocation::Folder(folder) => folder.join(LOCAL_FOLDER),
+            StateLocation::Folder(folder) | StateLocation::Emulated(folder) => folder.join(LOCAL_FOLDER),
             StateLocation::Blob(_) => self.folder.join(DEFAULT_FOLDER).join(LOCAL_FOLDER),
         })
     }
 
-    /// The URL of the Key Vault key that protects secrets, if one is chosen.
-    pub(crate) fn key_vault_key<'a>(&'a self, environment: &'a Environment) -> Option<&'a str> {
-        environment.get("AZURE_NATIVE_KEY_VAULT_KEY").or(self.key_vault_key.as_deref())
+    /// The keys that the variables give, or else the project's file.
+    pub(crate) fn keys(&self, environment: &Environment) -> KeySource {
+        let vault_key = environment.get("AZURE_NATIVE_KEY_VAULT_KEY").or(self.key_vault_key.as_deref());
+        KeySource::from_environment(environment).with_vault_key(vault_key)
     }
 }
 

@@ -76,6 +76,7 @@ async fn read(folder: &Path, keys: &KeySource) -> Result<Option<Key>, StateError
 }
 
 async fn write(folder: &Path, keys: &KeySource, key: &Key) -> Result<(), StateError> {
+    let keys = keys.clone().with_vault_key(None);
     let by_file = keys.files_in("emulator").wrap(key).await;
     let envelopes = match keys.chosen() {
         Some(_) => by_file.into_iter().chain([keys.wrap(key).await?]).collect(),

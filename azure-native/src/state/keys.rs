@@ -7,7 +7,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::sync::Mutex;
@@ -15,6 +14,8 @@ use zeroize::Zeroizing;
 
 use super::cipher::{Key, from_base64, random, to_base64};
 use super::files::{self, Readers};
+use super::sign_in::SignIn;
+use super::vault::VaultKey;
 use crate::model::Environment;
 
 const KEY_FILE_PREFIX: &str = "azure-native-key-1:";
@@ -62,23 +63,12 @@ pub(crate) enum Envelope {
     Vault { key: String, wrapped: String },
 }
 
-/// A key that never leaves its vault.
-#[async_trait]
-pub(crate) trait Vault: Send + Sync {
-    /// Encrypts with the newest version of the key. Gives that version's URL and the result.
-    async fn wrap(&self, plain: &[u8]) -> Result<(String, Vec<u8>), KeyError>;
-
-    /// Decrypts with the version at `key`, a URL that comes from a file and is not to be trusted.
-    async fn unwrap(&self, key: &str, wrapped: &[u8]) -> Result<Vec<u8>, KeyError>;
-}
-
 /// The keys that a run has been given. Making one reads nothing, and clones share their work.
 #[derive(Clone)]
 pub(crate) struct KeySource {
-    /// Whose keys they are, for those who find a stack locked.
-    pub(super) who: Arc<str>,
+    pub(super) sign_in: SignIn,
     passphrase: Option<Arc<Passphrase>>,
-    vault: Option<Arc<dyn Vault>>,
+    vault: Option<String>,
     key_folder: Option<PathBuf>,
     opened: Arc<Mutex<BTreeMap<Envelope, Key>>>,
 }
@@ -113,8 +103,10 @@ impl Passphrase {
 impl KeySource {
     pub(crate) fn from_environment(environment: &Environment) -> Self {
         let key_folder = config_folder(environment).map(|folder| folder.join("azure-native").join("keys"));
-        Self { who: who(environment).into(), passphrase: None, vault: None, key_folder, opened: Arc::default() }
+        let sign_in = SignIn::new(environment);
+        Self { sign_in, passphrase: None, vault: None, key_folder, opened: Arc::default() }
             .with_passphrase(environment.get("AZURE_NATIVE_PASSPHRASE"))
+            .with_vault_key(environment.get("AZURE_NATIVE_KEY_VAULT_KEY"))
     }
 
     /// The same with another passphrase, or none.
@@ -126,14 +118,14 @@ impl KeySource {
     }
 
     /// The same with another vault key, or none. New data keys prefer it to a passphrase.
-    pub(crate) fn with_vault(self, vault: Option<Arc<dyn Vault>>) -> Self {
-        Self { vault, opened: Arc::default(), ..self }
+    pub(crate) fn with_vault_key(self, url: Option<&str>) -> Self {
+        Self { vault: url.map(str::to_owned), opened: Arc::default(), ..self }
     }
 
     /// Only the key files, in a folder of their own called `name`.
     pub(super) fn files_in(&self, name: &str) -> Self {
         let key_folder = self.key_folder.as_ref().map(|folder| folder.join(name));
-        Self { who: self.who.clone(), passphrase: None, vault: None, key_folder, opened: Arc::default() }
+        Self { sign_in: self.sign_in.clone(), passphrase: None, vault: None, key_folder, opened: Arc::default() }
     }
 
     /// The variable that was set in order to use something other than a key file.
@@ -150,8 +142,8 @@ impl KeySource {
 
     pub(super) async fn wrap(&self, data: &Key) -> Result<Envelope, KeyError> {
         if let Some(vault) = &self.vault {
-            let (key, wrapped) = vault.wrap(data.bytes()).await?;
-            Ok(Envelope::Vault { key, wrapped: to_base64(&wrapped) })
+            let (key, wrapped) = VaultKey::new(&self.sign_in, vault)?.wrap(data.bytes()).await?;
+            Ok(Envelope::Vault { key, wrapped })
         } else if let Some(passphrase) = &self.passphrase {
             let salt = passphrase.salt().await?;
             Ok(Envelope::Passphrase { wrapped: passphrase.key(&salt).await?.encrypt(data.bytes())?, salt })
@@ -180,7 +172,7 @@ impl KeySource {
             }
             Envelope::Vault { key, wrapped } => {
                 let vault = self.vault.as_ref().ok_or_else(|| KeyError::NoVault(key.clone()))?;
-                Zeroizing::new(vault.unwrap(key, &from_base64(wrapped).ok_or(KeyError::Damaged)?).await?)
+                VaultKey::new(&self.sign_in, vault)?.unwrap(key, wrapped).await?
             }
         };
         let key = Key::from_bytes(&bytes).ok_or(KeyError::Damaged)?;
@@ -195,16 +187,6 @@ impl KeySource {
             (result, _) => result,
         }
     }
-}
-
-fn who(environment: &Environment) -> String {
-    let first = |names: &[&str]| names.iter().find_map(|name| environment.get(name));
-    let user = first(&["GITHUB_ACTOR", "USER", "USERNAME", "LOGNAME"]).unwrap_or("a user");
-    // Shells know the host's name but do not export it.
-    let host = first(&["HOSTNAME", "COMPUTERNAME"]).map(str::to_owned);
-    let host = host.or_else(|| std::fs::read_to_string("/etc/hostname").ok());
-    let on = host.map(|host| format!(" on {}", host.trim())).unwrap_or_default();
-    format!("{user}{on}, process {}", std::process::id())
 }
 
 fn config_folder(environment: &Environment) -> Option<PathBuf> {

@@ -49,6 +49,8 @@ impl fmt::Display for StackName {
 #[derive(Clone)]
 pub(crate) enum StateLocation {
     Folder(PathBuf),
+    /// The folder of `--local`, which must work without Azure and so uses no Key Vault key.
+    Emulated(PathBuf),
     /// A container's URL.
     Blob(Url),
 }
@@ -86,6 +88,10 @@ impl StateLocation {
             }
             "http" if !loopback => refuse("plain http is for loopback only"),
             "https" | "http" if url.path().trim_matches('/').is_empty() => refuse("its URL names no container"),
+            // An emulator has the account's name in the path.
+            "https" | "http" if url.path().trim_matches('/').matches('/').count() > usize::from(loopback) => {
+                refuse("its URL goes on after the container's name")
+            }
             "https" | "http" => Ok(Self::Blob(url)),
             _ => refuse("its URL does not start with https://"),
         }
@@ -95,7 +101,7 @@ impl StateLocation {
 impl fmt::Display for StateLocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Folder(path) => path.display().fmt(f),
+            Self::Folder(path) | Self::Emulated(path) => path.display().fmt(f),
             Self::Blob(url) => f.write_str(url[..url::Position::AfterPath].trim_end_matches('/')),
         }
     }

@@ -13,8 +13,10 @@ mod operations;
 mod record;
 mod seal;
 mod session;
+mod sign_in;
 mod store;
 pub(crate) mod text;
+mod vault;
 mod wire;
 mod writer;
 

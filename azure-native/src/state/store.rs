@@ -31,6 +31,7 @@ pub(crate) struct Store {
     pub(super) location: String,
     pub(super) stack: StackName,
     pub(super) keys: KeySource,
+    emulated: bool,
     failing_append: Option<usize>,
 }
 
@@ -46,7 +47,14 @@ impl Store {
     pub(crate) fn open(location: &StateLocation, project: &str, stack: &StackName, keys: KeySource) -> Result<Self> {
         check_name("project", project)?;
         let backend: Arc<dyn Backend> = match location {
-            StateLocation::Folder(root) => Arc::new(local::Folder { root: root.clone(), project: project.to_owned() }),
+            StateLocation::Folder(root) | StateLocation::Emulated(root) => {
+                Arc::new(local::Folder { root: root.clone(), project: project.to_owned() })
+            }
+            #[cfg(feature = "blob-state")]
+            StateLocation::Blob(url) => {
+                Arc::new(super::backend::blob::Container::new(url, project, keys.sign_in.clone()))
+            }
+            #[cfg(not(feature = "blob-state"))]
             StateLocation::Blob(_) => {
                 return Err(StateError::Location(format!(
                     "{location} is in Blob Storage, which this program was built without. \
@@ -54,7 +62,9 @@ impl Store {
                 )));
             }
         };
-        Ok(Self { backend, location: location.to_string(), stack: stack.clone(), keys, failing_append: None })
+        let emulated = matches!(location, StateLocation::Emulated(_));
+        let keys = if emulated { keys.with_vault_key(None) } else { keys };
+        Ok(Self { backend, location: location.to_string(), stack: stack.clone(), keys, emulated, failing_append: None })
     }
 
     /// For crash simulations: a session's append number `nth`, from 1, leaves half a line and fails as on a full disk.
@@ -116,7 +126,7 @@ impl Store {
         let mut pause = 20;
         loop {
             let left = timeout.saturating_sub(start.elapsed());
-            match self.backend.try_lock(&self.stack, &format!("{}, since {}", self.keys.who, now())).await {
+            match self.backend.try_lock(&self.stack, &format!("{}, since {}", self.keys.sign_in.who(), now())).await {
                 Err(StateError::Locked { holder, .. }) if !left.is_zero() => {
                     tracing::debug!(%holder, "waiting for the lock");
                     tokio::time::sleep(Duration::from_millis(fastrand::u64(pause / 2..pause)).min(left)).await;
@@ -142,7 +152,7 @@ impl Store {
         if self.backend.is_shared() && keys.chosen().is_none() {
             return Err(KeyError::NoSharedKey.into());
         }
-        Ok(keys.create().await?)
+        Ok(if self.emulated { keys.clone().with_vault_key(None).create().await? } else { keys.create().await? })
     }
 
     async fn open_key(&self, envelope: &Envelope) -> Result<Key> {

@@ -1,5 +1,7 @@
 //! What state needs from storage: named files for each stack, and a lock through which they are written.
 
+#[cfg(feature = "blob-state")]
+pub(super) mod blob;
 pub(super) mod local;
 
 use std::sync::Arc;
