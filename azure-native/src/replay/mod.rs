@@ -2,6 +2,7 @@
 
 mod client;
 mod recording;
+mod responses;
 mod tape;
 
 use std::collections::BTreeMap;

@@ -12,6 +12,8 @@ pub(super) struct Recording {
     #[serde(skip)]
     pub(super) name: String,
     pub(super) kind: String,
+    #[serde(rename = "type")]
+    pub(super) arm_type: String,
     pub(super) exchanges: Vec<Exchange>,
 }
 
