@@ -6,6 +6,8 @@ mod edit;
 mod error;
 mod setting;
 mod source;
+#[cfg(test)]
+mod tests;
 
 pub use config::Config;
 pub(crate) use discover::Project;

@@ -122,8 +122,9 @@ impl Journal {
         let (head, _) = unframe(lines.next().unwrap_or_default())?;
         let mut batches = Vec::new();
         for (line, number) in lines.zip(2..) {
-            // Its write never returned, so nothing was done on the strength of it.
-            if !line.ends_with(b"\n") && checked(line).is_none() {
+            // Its write never returned, so nothing was done on the strength of it. A whole line
+            // that ends in something other than a newline was not torn but changed.
+            if !line.ends_with(b"\n") && checked(line).is_none() && checked(&line[..line.len() - 1]).is_none() {
                 break;
             }
             batches.push(unframe(line).map_err(|fault| fault.on_line(number))?.0);

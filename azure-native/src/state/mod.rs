@@ -15,6 +15,8 @@ mod seal;
 mod session;
 mod sign_in;
 mod store;
+#[cfg(test)]
+mod tests;
 pub(crate) mod text;
 mod vault;
 mod wire;

@@ -9,7 +9,7 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Entry, Intent, Pending, Place, Record, Snapshot};
-use crate::model::{ApiVersion, ResourceId, Urn, Value};
+use crate::model::{ApiVersion, PropertyPath, ResourceId, Urn, Value};
 
 /// A value in JSON. A secret is `{"$secret": ..}`, and a key that starts with `$` gets a second one.
 ///
@@ -233,7 +233,7 @@ struct RecordWire {
     #[serde(default, skip_serializing_if = "is_default")]
     dependencies: Vec<ResourceId>,
     #[serde(default, skip_serializing_if = "is_default")]
-    ignored: Vec<crate::model::PropertyPath>,
+    ignored: Vec<PropertyPath>,
     #[serde(default, skip_serializing_if = "is_default")]
     generation: u32,
     #[serde(default, skip_serializing_if = "is_default")]
