@@ -68,6 +68,9 @@ pub struct Item {
     /// Whether `location` has no default, because Azure may refuse one.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub manual_location: bool,
+    /// Whether the library has a hand-written resource in its place. Only a module of one version generates it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub handwritten: bool,
 }
 
 impl Item {

@@ -41,12 +41,20 @@ impl Coverage {
     }
 
     pub(crate) fn page(&self, plan: &Plan, index: &Index, pulumi: &pulumi::Modules, overlay: &Overlay) -> String {
-        let items: Vec<&Item> = plan.catalog.services.values().flat_map(|service| &service.items).collect();
+        let items: Vec<&Item> = plan
+            .catalog
+            .services
+            .values()
+            .flat_map(|service| &service.items)
+            .filter(|item| !item.handwritten)
+            .collect();
         let resources: Vec<_> = items.iter().filter(|item| matches!(item.role, Role::Resource { .. })).collect();
         let writable = index.types.values().filter_map(|versions| newest(versions, |release| release.writable != 0));
         let writable: Vec<_> = writable.map(|(_, release)| &release.spelling).collect();
-        let unreached: Vec<_> =
-            writable.iter().filter(|name| !resources.iter().any(|item| item.reaches(name))).collect();
+        let all = || plan.catalog.services.values().flat_map(|service| &service.items);
+        let is_reached =
+            |name: &str| all().any(|item| matches!(item.role, Role::Resource { .. }) && item.reaches(name));
+        let unreached: Vec<_> = writable.iter().filter(|name| !is_reached(name)).collect();
         let absent_resources =
             plan.absences.iter().filter(|it| pulumi[&it.service].resources.contains_key(&it.name)).count();
         let count = |pick: fn(&pulumi::Module) -> usize| pulumi.values().map(pick).sum::<usize>();
@@ -75,8 +83,10 @@ impl Coverage {
         page.extend(
             overlay.extras.iter().map(|(service, extras)| format!("- `{service}`: {}\n", quoted(&extras.replaces))),
         );
-        page += "\n## Writable types without a generated resource\n\n";
-        page.extend(unreached.iter().map(|name| format!("- `{name}`: a hand-written resource takes its place.\n")));
+        if !unreached.is_empty() {
+            page += "\n## Writable types that are absent\n\nOnly variants that Pulumi names are writable, and those are absent below: ";
+            page += &(quoted(unreached) + "\n");
+        }
         page += "\n## Pulumi's names that are absent\n\n`RawResource` reaches any type, with or without type data.\n\n";
         let mut by_reason: BTreeMap<&str, Vec<String>> = BTreeMap::new();
         for absence in &plan.absences {

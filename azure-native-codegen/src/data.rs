@@ -1,13 +1,11 @@
-//! One `types.json` of Azure's type data, and a folder of them.
+//! One `types.json` of Azure's type data.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 use serde::Deserialize;
 
-use crate::error::{Error, read_json};
+use crate::error::{Error, read_text};
 
 /// Bits of a resource type's scopes.
 pub(crate) mod scope {
@@ -192,7 +190,11 @@ impl std::ops::Index<Ref> for File {
 
 impl File {
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
-        let nodes: Vec<Node> = read_json(path)?;
+        Self::parse(path, &read_text(path)?)
+    }
+
+    pub(crate) fn parse(path: &Path, text: &str) -> Result<Self, Error> {
+        let nodes: Vec<Node> = serde_json::from_str(text).map_err(|cause| Error::malformed(path, cause))?;
         if let Some(Ref(lost)) = nodes.iter().flat_map(Node::references).find(|at| at.0 >= nodes.len()) {
             return Err(Error::malformed(path, format!("it refers to entry {lost}, and has {}", nodes.len())));
         }
@@ -254,27 +256,5 @@ impl File {
             }
         }
         properties
-    }
-}
-
-/// The folder that holds the files, each of which is parsed once.
-pub(crate) struct Folder {
-    root: PathBuf,
-    files: RefCell<HashMap<String, Rc<File>>>,
-}
-
-impl Folder {
-    pub(crate) fn new(root: &Path) -> Self {
-        Self { root: root.to_owned(), files: RefCell::default() }
-    }
-
-    /// Opens a file by its path inside the folder.
-    pub(crate) fn open(&self, path: &str) -> Result<Rc<File>, Error> {
-        if let Some(file) = self.files.borrow().get(path) {
-            return Ok(file.clone());
-        }
-        let file = Rc::new(File::read(&self.root.join(path))?);
-        self.files.borrow_mut().insert(path.to_owned(), file.clone());
-        Ok(file)
     }
 }

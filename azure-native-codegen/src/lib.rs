@@ -16,9 +16,12 @@ mod overlay;
 mod plan;
 mod pulumi;
 mod repository;
+mod search;
+mod source;
 mod versions;
 
 pub use catalog::{Catalog, Item, Role, Segment, Service};
 pub use error::Error;
 pub use repository::{Mode, regenerate};
-use versions::version_module;
+pub use source::TypeData;
+pub use versions::version_module;

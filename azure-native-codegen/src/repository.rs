@@ -8,7 +8,6 @@ use serde::Deserialize;
 
 use crate::catalog::{Catalog, Service};
 use crate::coverage::Coverage;
-use crate::data::Folder;
 use crate::error::{Error, list, read_json, read_text, read_toml, write_text};
 use crate::hints::Learner;
 use crate::index::Index;
@@ -16,6 +15,7 @@ use crate::module::{Module, Settings};
 use crate::overlay::Overlay;
 use crate::plan::{Lock, plan};
 use crate::pulumi;
+use crate::source::TypeData;
 
 const SERVICES: &str = "azure-native/src/services";
 const MANIFEST: &str = "azure-native/Cargo.toml";
@@ -49,12 +49,13 @@ pub fn regenerate(workspace: &Path, reference: &Path, mode: Mode) -> Result<Vec<
     let mut library = Library::default();
     for (name, service) in &mut plan.catalog.services {
         // One service's files at a time bound the memory.
-        let folder = Folder::new(&folder);
+        let folder = TypeData::folder(&folder);
         learn(service, pulumi.get(name).unwrap_or(&pulumi::Module::default()), &folder)?;
         apply_renames(name, service, &overlay)?;
         let reserved = overlay.extras.get(name).map(|extras| extras.exports.as_slice()).unwrap_or_default();
         let settings = Settings { path: Some(name), reserved, replacing: Some(&replacing) };
-        let module = Module::new(service, &service.items, &folder, &settings)?;
+        let generated: Vec<_> = service.items.iter().filter(|item| !item.handwritten).cloned().collect();
+        let module = Module::new(service, &generated, &folder, &settings)?;
         coverage.count_arguments(name, &module, pulumi.get(name));
         library.add_service(name, service, &module, &settings);
         for version in &service.shipped_versions {
@@ -106,7 +107,7 @@ fn replacing_paths(path: &Path) -> Result<BTreeMap<String, Vec<String>>, Error> 
     Ok(facts.into_iter().map(|(arm_type, facts)| (arm_type.to_lowercase(), paths(facts))).collect())
 }
 
-fn learn(service: &mut Service, pulumi: &pulumi::Module, folder: &Folder) -> Result<(), Error> {
+fn learn(service: &mut Service, pulumi: &pulumi::Module, folder: &TypeData) -> Result<(), Error> {
     let mut learner = Learner::new(pulumi);
     for item in &service.items {
         if let Some(path) = service.file(item, &item.version) {

@@ -1,5 +1,6 @@
 //! Writes one Rust module: type data is lowered to definitions, which are merged, named and printed.
 
+mod diff;
 mod example;
 mod lower;
 mod merge;
@@ -10,8 +11,9 @@ mod roots;
 use std::collections::BTreeMap;
 
 use crate::catalog::{Item, Service};
-use crate::data::{Folder, Side};
+use crate::data::Side;
 use crate::error::Error;
+use crate::source::TypeData;
 
 /// The position of a [`Definition`] in its module.
 type Id = usize;
@@ -178,7 +180,12 @@ pub(crate) struct Module {
 
 impl Module {
     /// Lowers `items`, each at its own version.
-    pub(crate) fn new(service: &Service, items: &[Item], folder: &Folder, settings: &Settings) -> Result<Self, Error> {
+    pub(crate) fn new(
+        service: &Service,
+        items: &[Item],
+        folder: &TypeData,
+        settings: &Settings,
+    ) -> Result<Self, Error> {
         let mut lowering = lower::Lowering::new(service, settings);
         let mut entries = Vec::new();
         for item in items {

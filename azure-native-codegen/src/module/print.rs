@@ -229,7 +229,7 @@ impl Module {
         if lines.is_empty() { "{}\n".to_owned() } else { format!("{{\n{lines}}}\n") }
     }
 
-    fn type_name(&self, ty: &Type, side: Side) -> String {
+    pub(super) fn type_name(&self, ty: &Type, side: Side) -> String {
         match ty {
             Type::String => "String".to_owned(),
             Type::Integer => "i64".to_owned(),

@@ -114,6 +114,7 @@ impl Planner<'_> {
             names: names.clone(),
             takes_subscription: false,
             manual_location: false,
+            handwritten: false,
         };
         if let Some(args) = args {
             let used = item.address_args();

@@ -61,7 +61,9 @@ pub(crate) fn plan(index: &Index, pulumi: &Modules, overlay: &Overlay, lock: &Lo
         let namespaces = service.items.iter().filter_map(|item| namespace(&item.arm_type).rsplit('.').next());
         let spelled = namespaces.filter(|word| word.eq_ignore_ascii_case(name)).min();
         service.prefix = if name == "resources" { "Generic".to_owned() } else { case::pascal(spelled.unwrap_or(name)) };
-        service.items.retain(|item| !overlay.is_handwritten(name, &item.name));
+        for item in &mut service.items {
+            item.handwritten = overlay.is_handwritten(name, &item.name);
+        }
         let shipped = overlay.versioned.iter().filter(|(service, _)| service == name);
         service.shipped_versions = shipped.map(|(_, version)| version.clone()).collect();
     }

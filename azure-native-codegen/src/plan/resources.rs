@@ -99,6 +99,7 @@ impl Planner<'_> {
             variant,
             type_arg: join.type_arg,
             manual_location: join.manual_location,
+            handwritten: false,
             takes_subscription: resource.scope_args.iter().any(|arg| arg == "subscriptionId"),
             scope,
             names,
@@ -158,6 +159,7 @@ impl Planner<'_> {
             names,
             takes_subscription: false,
             manual_location: false,
+            handwritten: false,
         }
     }
 
@@ -207,7 +209,7 @@ impl Planner<'_> {
 
 impl Item {
     /// Whether this item can address resources of a type.
-    pub(crate) fn reaches(&self, arm_type: &str) -> bool {
+    pub fn reaches(&self, arm_type: &str) -> bool {
         let is_sibling = || match (self.arm_type.rsplit_once('/'), arm_type.rsplit_once('/')) {
             (Some((ours, own)), Some((theirs, last))) => {
                 let is_acronym = last.chars().all(|c| c.is_ascii_uppercase());

@@ -98,11 +98,11 @@ pub struct GetDnssecConfigArgs {
     #[required] #[address] zone_name: String,
 }
 
-/// A `Microsoft.Network/dnsZones/DS`, at API version `2023-07-01-preview`.
+/// A `Microsoft.Network/dnsZones/A`, at API version `2018-05-01`.
 ///
 /// - Required: `resource_group_name`, `zone_name`, `record_type`.
 /// - Replaced by a change to: `resource_group_name`, `zone_name`, `relative_record_set_name`, `record_type`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.network/2023-07-01-preview/dnszones/ds>
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.network/2018-05-01/dnszones/a>
 ///
 /// ```no_run
 /// # use azure_native::{dns::*, prelude::*}; fn declare(ctx: Context) {
@@ -112,25 +112,21 @@ pub struct GetDnssecConfigArgs {
 ///     .record_type("..."));
 /// # }
 /// ```
-#[resource(args = RecordSetArgs, response = GetRecordSetResult, kind = "Microsoft.Network/dnsZones/{record_type}", version = "2023-07-01-preview",
+#[resource(args = RecordSetArgs, response = GetRecordSetResult, kind = "Microsoft.Network/dnsZones/{record_type}", version = "2018-05-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{zone_name}/{relative_record_set_name}")]
 pub struct RecordSet {
     etag: Option<String>,
     id: Option<String>,
     name: Option<String>,
-    system_data: Option<SystemDataResponse>,
     r#type: Option<String>,
     #[properties] #[wire = "AAAARecords"] aaaa_records: Vec<AaaaRecordResponse>,
     #[properties] #[wire = "ARecords"] a_records: Vec<ARecordResponse>,
     #[properties] #[wire = "CNAMERecord"] cname_record: Option<CnameRecordResponse>,
-    #[properties] #[wire = "DSRecords"] ds_records: Vec<DsRecordResponse>,
     #[properties] #[wire = "MXRecords"] mx_records: Vec<MxRecordResponse>,
-    #[properties] #[wire = "NAPTRRecords"] naptr_records: Vec<NaptrRecordResponse>,
     #[properties] #[wire = "NSRecords"] ns_records: Vec<NsRecordResponse>,
     #[properties] #[wire = "PTRRecords"] ptr_records: Vec<PtrRecordResponse>,
     #[properties] #[wire = "SOARecord"] soa_record: Option<SoaRecordResponse>,
     #[properties] #[wire = "SRVRecords"] srv_records: Vec<SrvRecordResponse>,
-    #[properties] #[wire = "TLSARecords"] tlsa_records: Vec<TlsaRecordResponse>,
     #[properties] #[wire = "TTL"] ttl: Option<f64>,
     #[properties] #[wire = "TXTRecords"] txt_records: Vec<TxtRecordResponse>,
     #[properties] caa_records: Vec<CaaRecordResponse>,
@@ -138,7 +134,6 @@ pub struct RecordSet {
     #[properties] metadata: BTreeMap<String, String>,
     #[properties] provisioning_state: Option<String>,
     #[properties] target_resource: Option<SubResourceResponse>,
-    #[properties] traffic_management_profile: Option<SubResourceResponse>,
     azure_api_version: Option<String>,
 }
 
@@ -152,23 +147,19 @@ pub struct RecordSetArgs {
     #[properties] #[wire = "AAAARecords"] aaaa_records: Vec<AaaaRecordArgs>,
     #[properties] #[wire = "ARecords"] a_records: Vec<ARecordArgs>,
     #[properties] #[wire = "CNAMERecord"] cname_record: CnameRecordArgs,
-    #[properties] #[wire = "DSRecords"] ds_records: Vec<DsRecordArgs>,
     #[properties] #[wire = "MXRecords"] mx_records: Vec<MxRecordArgs>,
-    #[properties] #[wire = "NAPTRRecords"] naptr_records: Vec<NaptrRecordArgs>,
     #[properties] #[wire = "NSRecords"] ns_records: Vec<NsRecordArgs>,
     #[properties] #[wire = "PTRRecords"] ptr_records: Vec<PtrRecordArgs>,
     #[properties] #[wire = "SOARecord"] soa_record: SoaRecordArgs,
     #[properties] #[wire = "SRVRecords"] srv_records: Vec<SrvRecordArgs>,
-    #[properties] #[wire = "TLSARecords"] tlsa_records: Vec<TlsaRecordArgs>,
     #[properties] #[wire = "TTL"] ttl: f64,
     #[properties] #[wire = "TXTRecords"] txt_records: Vec<TxtRecordArgs>,
     #[properties] caa_records: Vec<CaaRecordArgs>,
     #[properties] metadata: BTreeMap<String, String>,
     #[properties] target_resource: SubResourceArgs,
-    #[properties] traffic_management_profile: SubResourceArgs,
 }
 
-#[lookup(kind = "Microsoft.Network/dnsZones/{record_type}", version = "2023-07-01-preview",
+#[lookup(kind = "Microsoft.Network/dnsZones/{record_type}", version = "2018-05-01",
     scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{zone_name}/{relative_record_set_name}")]
 pub fn get_record_set(args: GetRecordSetArgs) -> GetRecordSetResult;
 
@@ -232,32 +223,6 @@ pub struct DelegationSignerInfoResponse {
 }
 
 #[args]
-pub struct DigestArgs {
-    algorithm_type: i64,
-    value: String,
-}
-
-#[response]
-pub struct DigestResponse {
-    algorithm_type: Option<i64>,
-    value: Option<String>,
-}
-
-#[args]
-pub struct DsRecordArgs {
-    algorithm: i64,
-    digest: DigestArgs,
-    key_tag: i64,
-}
-
-#[response]
-pub struct DsRecordResponse {
-    algorithm: Option<i64>,
-    digest: Option<DigestResponse>,
-    key_tag: Option<i64>,
-}
-
-#[args]
 pub struct MxRecordArgs {
     exchange: String,
     preference: i64,
@@ -267,26 +232,6 @@ pub struct MxRecordArgs {
 pub struct MxRecordResponse {
     exchange: Option<String>,
     preference: Option<i64>,
-}
-
-#[args]
-pub struct NaptrRecordArgs {
-    flags: String,
-    order: i64,
-    preference: i64,
-    regexp: String,
-    replacement: String,
-    services: String,
-}
-
-#[response]
-pub struct NaptrRecordResponse {
-    flags: Option<String>,
-    order: Option<i64>,
-    preference: Option<i64>,
-    regexp: Option<String>,
-    replacement: Option<String>,
-    services: Option<String>,
 }
 
 #[args]
@@ -375,22 +320,6 @@ pub struct SystemDataResponse {
     last_modified_at: Option<String>,
     last_modified_by: Option<String>,
     last_modified_by_type: Option<String>,
-}
-
-#[args]
-pub struct TlsaRecordArgs {
-    cert_association_data: String,
-    matching_type: i64,
-    selector: i64,
-    usage: i64,
-}
-
-#[response]
-pub struct TlsaRecordResponse {
-    cert_association_data: Option<String>,
-    matching_type: Option<i64>,
-    selector: Option<i64>,
-    usage: Option<i64>,
 }
 
 #[args]

@@ -55,11 +55,11 @@ pub struct GetPrivateZoneArgs {
     #[required] #[address] private_zone_name: String,
 }
 
-/// A `Microsoft.Network/privateDnsZones/TXT`, at API version `2024-06-01`.
+/// A `Microsoft.Network/privateDnsZones/A`, at API version `2024-06-01`.
 ///
 /// - Required: `resource_group_name`, `private_zone_name`, `record_type`.
 /// - Replaced by a change to: `resource_group_name`, `private_zone_name`, `relative_record_set_name`, `record_type`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.network/2024-06-01/privatednszones/txt>
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.network/2024-06-01/privatednszones/a>
 ///
 /// ```no_run
 /// # use azure_native::{privatedns::*, prelude::*}; fn declare(ctx: Context) {
