@@ -4,6 +4,8 @@
 extern crate self as azure_native;
 
 mod arm;
+mod cli;
+pub mod deploy;
 mod engine;
 mod model;
 mod output;
@@ -16,9 +18,12 @@ mod rules;
 #[rustfmt::skip]
 mod services;
 mod state;
+#[cfg(feature = "emulator")]
+pub mod testing;
 mod typed;
 
 pub use azure_native_derive::{interpolate, json_input};
+pub use cli::{run, run_with};
 pub use output::{Error, Output, Secret};
 pub use program::{Context, Export, Provider, Resource, ResourceOptions, StackReference};
 pub use project::{Config, ConfigError};

@@ -75,6 +75,14 @@ impl Config {
         Err(ConfigError::at(&setting.origin, format_args!("config {key:?} can't be read: {cause}")))
     }
 
+    /// Like [`Config::require_secret`], but `None` if it is not set.
+    ///
+    /// # Errors
+    /// If it is a list or a table, or can't be decrypted with the keys of this run.
+    pub fn get_secret(&self, key: &str) -> Result<Option<Secret<String>>, ConfigError> {
+        self.0.find(key).map(|_| self.require_secret(key)).transpose()
+    }
+
     /// Reads the stack's file and applies `overrides`. A secret that does not decrypt fails only when it is asked for.
     pub(crate) async fn load(
         project: &Project,

@@ -1,0 +1,93 @@
+//! A plan in a file, for review now and `up` later.
+//!
+//! The file is JSON: `format`, the `plan` as people read it, and `sealed`, which is encrypted with the
+//! stack's keys and is all that `up` trusts.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+use sha2::{Digest, Sha256};
+
+use super::site::Site;
+use super::{Diagnostic, Error, Plan, Stack};
+use crate::plan::Basis;
+use crate::state::files::{self, Readers};
+
+const FORMAT: u64 = 1;
+const MAX_BYTES: u64 = 256 << 20;
+
+#[derive(Serialize, Deserialize)]
+struct File {
+    format: u64,
+    plan: Json,
+    sealed: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Sealed {
+    stack: String,
+    seed: String,
+    serial: u64,
+    /// Secrets went into it, so in the clear it would confirm a guess.
+    fingerprint: String,
+    /// A hash of the readable plan, so that it can't show a reviewer something else.
+    shown: String,
+}
+
+fn digest(plan: &Json) -> String {
+    format!("{:x}", Sha256::digest(plan.to_string()))
+}
+
+impl Stack {
+    /// Writes a [`preview`](Self::preview)'s plan to `file`, for [`up_with_plan`](Self::up_with_plan).
+    /// No secret can be read from it.
+    ///
+    /// # Errors
+    ///
+    /// If the file can't be written, or the stack's keys can't be had.
+    pub async fn save_plan(&self, plan: &Plan, file: impl AsRef<Path>) -> Result<(), Error> {
+        let (site, path) = (self.site()?, file.as_ref());
+        // By way of text, so that its numbers are hashed as a reader will see them.
+        let text = serde_json::to_string(plan).map_err(Error::new)?;
+        let shown: Json = serde_json::from_str(&text).map_err(Error::new)?;
+        let reread = serde_json::from_str(&shown.to_string()).map_err(Error::new)?;
+        let Basis { seed, serial, fingerprint } = plan.basis.clone();
+        let sealed = Sealed { stack: self.identity(&site), seed, serial, fingerprint, shown: digest(&reread) };
+        let sealed = serde_json::to_string(&sealed).map_err(Error::new)?;
+        let sealed = site.store()?.encrypt_text(&sealed).await.map_err(Error::new)?;
+        let text = serde_json::to_string_pretty(&File { format: FORMAT, plan: shown, sealed }).map_err(Error::new)?;
+        files::replace(path, (text + "\n").as_bytes(), Readers::Usual)
+            .map_err(|error| Error::new(format!("could not write {}: {error}", path.display())))
+    }
+
+    pub(super) async fn read_plan(&self, site: &Site, path: &Path) -> Result<Basis, Error> {
+        let refuse = |why: &dyn std::fmt::Display| {
+            let cause = Diagnostic::new(format!("the saved plan {} can't be used: {why}", path.display()));
+            Error::of(cause.help("`preview --out FILE` makes a new one"))
+        };
+        let foreign = || refuse(&"it is not a file from `preview --out`");
+        let bytes = files::read(path, MAX_BYTES).map_err(|error| refuse(&error))?;
+        let bytes = bytes.ok_or_else(|| refuse(&"there is no such file"))?;
+        let text = files::decode_text(&bytes).map_err(|_| foreign())?;
+        let json: Json = serde_json::from_str(&text).map_err(|_| foreign())?;
+        if let Some(format) = json["format"].as_u64().filter(|format| *format > FORMAT) {
+            return Err(refuse(&format_args!("it has format {format}, and this azure-native reads up to {FORMAT}")));
+        }
+        let file: File = serde_json::from_value(json).map_err(|_| foreign())?;
+        let sealed = site.store()?.decrypt_text(&file.sealed).await.map_err(|error| refuse(&error))?;
+        let Sealed { stack, seed, serial, fingerprint, shown } = serde_json::from_str(&sealed).map_err(|_| foreign())?;
+        let own = self.identity(site);
+        if stack != own {
+            return Err(refuse(&format_args!("it was made for {stack}, and this is {own}")));
+        }
+        if shown != digest(&file.plan) {
+            return Err(refuse(&"it was edited after it was saved"));
+        }
+        Ok(Basis { seed, serial, fingerprint })
+    }
+
+    fn identity(&self, site: &Site) -> String {
+        format!("{}/{}{}", site.project.name(), site.name, if self.local { " (local)" } else { "" })
+    }
+}

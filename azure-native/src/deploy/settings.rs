@@ -1,0 +1,122 @@
+//! A stack's config file and its keys.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde_json::Value as Json;
+
+use super::site::Site;
+use super::{Error, Stack};
+use crate::Secret;
+use crate::project::ConfigFile;
+use crate::state::{Access, EmulatorKey, KeyError, KeySource, StateError};
+
+fn file(site: &Site) -> Result<ConfigFile, Error> {
+    ConfigFile::open(&site.project, &site.name).map_err(Error::new)
+}
+
+impl Stack {
+    /// Every value in the config file, by its dotted key. Secrets are `"[secret]"` unless they are asked for.
+    ///
+    /// # Errors
+    ///
+    /// If the file is not valid, or a secret that is asked for can't be decrypted.
+    pub async fn list_config(&self, show_secrets: bool) -> Result<BTreeMap<String, Json>, Error> {
+        let site = self.site()?;
+        let values = file(&site)?.list(show_secrets.then_some(&site.keys)).await.map_err(Error::new)?;
+        Ok(values.into_iter().map(|(key, value)| (key, value.to_shown(show_secrets))).collect())
+    }
+
+    /// One value in the config file.
+    ///
+    /// # Errors
+    ///
+    /// If it is not set, and as [`list_config`](Self::list_config).
+    pub async fn get_config(&self, key: &str, show_secrets: bool) -> Result<Json, Error> {
+        let site = self.site()?;
+        let value = file(&site)?.get(key, show_secrets.then_some(&site.keys)).await.map_err(Error::new)?;
+        Ok(value.to_shown(show_secrets))
+    }
+
+    /// Stores a value in the config file, whose comments and layout are kept.
+    ///
+    /// # Errors
+    ///
+    /// If the file is not valid or can't be written, or `key` holds a secret.
+    pub async fn set_config(&self, key: &str, value: &str) -> Result<(), Error> {
+        file(&self.site()?)?.set(key, value).map_err(Error::new)
+    }
+
+    /// Stores a value in the config file, encrypted.
+    ///
+    /// # Errors
+    ///
+    /// If the file is not valid or can't be written, or the passphrase is not that of the stack's other secrets.
+    pub async fn set_secret_config(&self, key: &str, value: &Secret<String>) -> Result<(), Error> {
+        let site = self.site()?;
+        // Under a mistyped or forgotten passphrase, no run could read both the state and this secret.
+        if let Ok(store) = site.store()
+            && let Err(StateError::Key(error @ (KeyError::WrongPassphrase | KeyError::NoPassphrase))) =
+                store.read(Access::Full).await
+        {
+            return Err(Error::new(error));
+        }
+        file(&site)?.set_secret(key, value.expose(), &site.keys).await.map_err(Error::new)
+    }
+
+    /// Takes a value out of the config file.
+    ///
+    /// # Errors
+    ///
+    /// If it is not set, or the file is not valid or can't be written.
+    pub async fn remove_config(&self, key: &str) -> Result<(), Error> {
+        file(&self.site()?)?.remove(key).map_err(Error::new)
+    }
+
+    /// Encrypts the secrets of the state, its history and the config file under a fresh key.
+    ///
+    /// That key is protected by `new_passphrase`, or else by the passphrase or Key Vault key now in use.
+    /// A real stack shares its config file with its local twin, so the twin's state follows where it can.
+    ///
+    /// # Errors
+    ///
+    /// If the secrets can't be decrypted, there are none, or the stack is locked for longer than `lock_timeout`.
+    /// A change that was cut short can be run again.
+    pub async fn rekey(&self, new_passphrase: Option<&Secret<String>>, lock_timeout: Duration) -> Result<(), Error> {
+        let renewed = |site: &Site| match new_passphrase {
+            Some(passphrase) => site.keys.clone().with_vault(None).with_passphrase(Some(passphrase.expose())),
+            None => site.keys.clone(),
+        };
+        if new_passphrase.is_some_and(|passphrase| passphrase.expose().is_empty()) {
+            return Err(Error::new("the new passphrase is empty"));
+        }
+        let site = self.site()?;
+        let (new, mut config) = (renewed(&site), file(&site)?);
+        let had_state = self.rekey_state(&site, &new, lock_timeout).await?;
+        let secrets = config.rekey(&site.keys, &new).await.map_err(Error::new)?;
+        if !had_state && secrets == 0 {
+            return Err(self.never_deployed(&site));
+        }
+        if !self.local {
+            // The twin may be under other keys, and must not fail a change that has been made.
+            let twin = self.clone().local(true);
+            let followed = async {
+                let site = twin.site()?;
+                twin.rekey_state(&site, &renewed(&site), lock_timeout).await
+            };
+            if let Err(error) = followed.await {
+                tracing::warn!(%error, "the local stack keeps its old key");
+            }
+        }
+        Ok(())
+    }
+
+    async fn rekey_state(&self, site: &Site, new: &KeySource, lock_timeout: Duration) -> Result<bool, Error> {
+        let existed = site.store()?.rekey(new, lock_timeout).await.map_err(Error::new)?;
+        if self.local && existed {
+            let folder = site.project.local_folder(&site.env).map_err(Error::new)?;
+            EmulatorKey::rewrap(&folder, &site.keys, new).await.map_err(Error::new)?;
+        }
+        Ok(existed)
+    }
+}

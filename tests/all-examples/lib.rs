@@ -1,0 +1,1 @@
+//! Empty: this package only turns on the features that the examples need.

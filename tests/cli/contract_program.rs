@@ -1,0 +1,30 @@
+//! The program that the public API is promised to accept, word for word.
+
+use azure_native::containerinstance::*;
+use azure_native::prelude::*;
+use azure_native::resources::{ResourceGroup, ResourceGroupArgs};
+
+#[rustfmt::skip]
+fn main() -> std::process::ExitCode {
+    azure_native::run(async |ctx: Context| {
+        let group = ResourceGroup::new(&ctx, "web", ResourceGroupArgs::new().location("westeurope"));
+
+        let nginx = ContainerArgs::new()
+            .name("nginx")
+            .image("nginx:1.27")
+            .ports([ContainerPortArgs::new().port(80)])
+            .resources(ResourceRequirementsArgs::new().requests(
+                ResourceRequestsArgs::new().cpu(0.5).memory_in_gb(1.5),
+            ));
+        let site = ContainerGroup::new(&ctx, "site", ContainerGroupArgs::new()
+            .resource_group_name(group.name())
+            .os_type(OperatingSystemTypes::Linux)
+            .containers([nginx])
+            .ip_address(IpAddressArgs::new()
+                .r#type(ContainerGroupIpAddressType::Public)
+                .ports([PortArgs::new().port(80)])));
+
+        ctx.export("ip", site.ip_address().map(|address| address?.ip));
+        Ok(())
+    })
+}
