@@ -39,7 +39,9 @@ fn main() -> std::process::ExitCode {
         // What an action returns is secret, and so is whatever is made from it.
         let credentials = list_managed_cluster_user_credentials_output(
             &ctx,
-            ListManagedClusterUserCredentialsArgs::new().resource_group_name(group.name()).resource_name(cluster.name()),
+            ListManagedClusterUserCredentialsArgs::new()
+                .resource_group_name(group.name())
+                .resource_name(cluster.name()),
         );
         let kubeconfig = credentials.try_map(|credentials| -> Result<_, Box<dyn std::error::Error + Send + Sync>> {
             let encoded = credentials.kubeconfigs.into_iter().find_map(|kubeconfig| kubeconfig.value);

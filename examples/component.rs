@@ -19,16 +19,17 @@ impl Website {
         // Names need be unique only within the component: these become `blog/group` and `blog/server`.
         let ctx = ctx.component("example:Website", name);
         let group = ResourceGroup::new(&ctx, "group", ResourceGroupArgs::new().location("westeurope"));
-        let container = ContainerArgs::new()
-            .name("server")
-            .image(image)
-            .ports([ContainerPortArgs::new().port(80)])
-            .resources(ResourceRequirementsArgs::new().requests(ResourceRequestsArgs::new().cpu(1).memory_in_gb(1)));
+        let container =
+            ContainerArgs::new().name("server").image(image).ports([ContainerPortArgs::new().port(80)]).resources(
+                ResourceRequirementsArgs::new().requests(ResourceRequestsArgs::new().cpu(1).memory_in_gb(1)),
+            );
         let server = ContainerGroupArgs::new()
             .resource_group_name(group.name())
             .os_type(OperatingSystemTypes::Linux)
             .containers([container])
-            .ip_address(IpAddressArgs::new().r#type(ContainerGroupIpAddressType::Public).ports([PortArgs::new().port(80)]));
+            .ip_address(
+                IpAddressArgs::new().r#type(ContainerGroupIpAddressType::Public).ports([PortArgs::new().port(80)]),
+            );
         let server = ContainerGroup::new(&ctx, "server", server);
         Self { url: interpolate!("http://{}/", server.ip_address().map(|address| address?.ip)) }
     }

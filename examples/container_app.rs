@@ -12,8 +12,11 @@ use azure_native::resources::{ResourceGroup, ResourceGroupArgs};
 fn main() -> std::process::ExitCode {
     azure_native::run(async |ctx: Context| {
         let group = ResourceGroup::new(&ctx, "apps", ResourceGroupArgs::new().location("westeurope"));
-        let environment =
-            ManagedEnvironment::new(&ctx, "environment", ManagedEnvironmentArgs::new().resource_group_name(group.name()));
+        let environment = ManagedEnvironment::new(
+            &ctx,
+            "environment",
+            ManagedEnvironmentArgs::new().resource_group_name(group.name()),
+        );
 
         let mut configuration = ConfigurationArgs::new().ingress(IngressArgs::new().external(true).target_port(80));
         let mut container = ContainerArgs::new()
@@ -29,7 +32,9 @@ fn main() -> std::process::ExitCode {
             .resource_group_name(group.name())
             .environment_id(environment.id())
             .configuration(configuration)
-            .template(TemplateArgs::new().containers([container]).scale(ScaleArgs::new().min_replicas(0).max_replicas(3)));
+            .template(
+                TemplateArgs::new().containers([container]).scale(ScaleArgs::new().min_replicas(0).max_replicas(3)),
+            );
         // To run as an identity that exists already: --config identity=/subscriptions/…/userAssignedIdentities/NAME
         if let Some(id) = ctx.config().get::<String>("identity")? {
             let identity = ManagedServiceIdentityArgs::new().r#type(ManagedServiceIdentityType::UserAssigned);

@@ -23,7 +23,8 @@ fn main() -> std::process::ExitCode {
         let me = get_client_config(&ctx).await?;
         let role = |id: &str| {
             let subscription = &me.subscription_id;
-            let definition = format!("/subscriptions/{subscription}/providers/Microsoft.Authorization/roleDefinitions/{id}");
+            let definition =
+                format!("/subscriptions/{subscription}/providers/Microsoft.Authorization/roleDefinitions/{id}");
             RoleAssignmentArgs::new().role_definition_id(definition)
         };
         let group = ResourceGroup::new(&ctx, "platform", ResourceGroupArgs::new().location("westeurope"));

@@ -16,12 +16,16 @@ fn main() -> std::process::ExitCode {
             .name("nginx")
             .image(ctx.config().get::<String>("image")?.unwrap_or("nginx:1.27".into()))
             .ports([ContainerPortArgs::new().port(80)])
-            .resources(ResourceRequirementsArgs::new().requests(ResourceRequestsArgs::new().cpu(0.5).memory_in_gb(1.5)));
+            .resources(
+                ResourceRequirementsArgs::new().requests(ResourceRequestsArgs::new().cpu(0.5).memory_in_gb(1.5)),
+            );
         let site = ContainerGroupArgs::new()
             .resource_group_name(group.name())
             .os_type(OperatingSystemTypes::Linux)
             .containers([nginx])
-            .ip_address(IpAddressArgs::new().r#type(ContainerGroupIpAddressType::Public).ports([PortArgs::new().port(80)]));
+            .ip_address(
+                IpAddressArgs::new().r#type(ContainerGroupIpAddressType::Public).ports([PortArgs::new().port(80)]),
+            );
         let site = ContainerGroup::new(&ctx, "site", site);
 
         ctx.export("ip", site.ip_address().map(|address| address?.ip));

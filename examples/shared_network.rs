@@ -17,7 +17,8 @@ fn main() -> std::process::ExitCode {
             .address_space(AddressSpaceArgs::new().address_prefixes(["10.20.0.0/16"]));
         let hub = VirtualNetwork::new(&ctx, "hub", hub);
 
-        let delegation = DelegationArgs::new().name("containers").service_name("Microsoft.ContainerInstance/containerGroups");
+        let delegation =
+            DelegationArgs::new().name("containers").service_name("Microsoft.ContainerInstance/containerGroups");
         let subnet = SubnetArgs::new()
             .resource_group_name(group.name())
             .virtual_network_name(hub.name())

@@ -15,7 +15,8 @@ async fn program(ctx: Context) -> Result<(), Box<dyn std::error::Error + Send + 
 #[tokio::test]
 async fn several_stacks_run_at_once_each_with_its_own_settings() {
     let (one, other) = (TestStack::new().unwrap(), TestStack::new().unwrap());
-    let stacks = [one.neighbour("shop", "a"), one.neighbour("shop", "b").config("location", "eastus"), other.stack().clone()];
+    let stacks =
+        [one.neighbour("shop", "a"), one.neighbour("shop", "b").config("location", "eastus"), other.stack().clone()];
     let reports = futures::future::try_join_all(stacks.iter().map(|stack| stack.up(Options::new(), program))).await;
     let locations: Vec<_> = reports.unwrap().iter().map(|report| report.summary.outputs["location"].clone()).collect();
     assert_eq!(locations, ["westeurope", "eastus", "westeurope"]);

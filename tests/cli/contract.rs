@@ -83,15 +83,18 @@ fn an_azure_error_names_resource_code_and_correlation_id_and_the_rest_is_kept() 
 fn drift_is_shown_apart_from_the_programs_changes() {
     let machine = Machine::new("quickstart");
     machine.ok("--yes");
-    let edit = |body: &mut serde_json::Value| body["properties"]["containers"][0]["properties"]["image"] = json!("theirs");
+    let edit =
+        |body: &mut serde_json::Value| body["properties"]["containers"][0]["properties"]["image"] = json!("theirs");
     machine.arm.edit(&machine.id("/containergroups/"), edit).unwrap();
 
     machine.ok("preview --no-refresh --expect-no-changes");
-    let drift = "drift: changed in Azure, and will be put back\n      ~ containers[0].image: \"theirs\" -> \"nginx:1.27\"";
+    let drift =
+        "drift: changed in Azure, and will be put back\n      ~ containers[0].image: \"theirs\" -> \"nginx:1.27\"";
     machine.run("preview --expect-no-changes").exits(3).prints(drift);
     machine.ok("refresh --yes").prints("Found: 1 drifted");
     assert_eq!(machine.ok("--yes --json").counts(), [0, 1, 0, 0, 1, 0]);
-    let edited = machine.ok("preview --config image=new").prints("\n    ~ containers[0].image: \"nginx:1.27\" -> \"new\"");
+    let edited =
+        machine.ok("preview --config image=new").prints("\n    ~ containers[0].image: \"nginx:1.27\" -> \"new\"");
     assert!(!edited.stdout.contains("drift"));
 }
 

@@ -40,7 +40,8 @@ fn nginx(machine: &Machine) {
         "name": "nginx",
         "properties": {"image": "nginx:1.27", "ports": [{"port": 80}], "resources": {"requests": {"cpu": 0.5, "memoryInGB": 1.5}}},
     });
-    let properties = json!({"containers": [container], "ipAddress": {"ports": [{"port": 80}], "type": "Public"}, "osType": "Linux"});
+    let properties =
+        json!({"containers": [container], "ipAddress": {"ports": [{"port": 80}], "type": "Public"}, "osType": "Linux"});
     assert_eq!(sent(machine, "/containergroups/"), json!({"location": "westeurope", "properties": properties}));
     assert!(outputs["ip"].is_string());
     assert_eq!(outputs["ip"], live(machine, "/containergroups/")["properties"]["ipAddress"]["ip"]);
@@ -79,7 +80,10 @@ fn edge(arm: Emulator) {
     machine.ok("preview").prints("description: [unknown]");
     let outputs = deploy(&machine, "", 2);
     let description = "Settings that every production line shares";
-    assert_eq!(sent(&machine, "/configtemplates/"), json!({"location": "eastus2", "properties": {"description": description}}));
+    assert_eq!(
+        sent(&machine, "/configtemplates/"),
+        json!({"location": "eastus2", "properties": {"description": description}})
+    );
     assert_eq!(outputs["description"], description);
     destroy(&machine, "", 2);
 }
@@ -166,7 +170,8 @@ fn platform(arm: Emulator) {
 
 fn validating() -> Emulator {
     let given = |name| std::env::var_os(name).map(PathBuf::from);
-    let reference = given("AZURE_NATIVE_REFERENCE").unwrap_or(Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/azure"));
+    let reference =
+        given("AZURE_NATIVE_REFERENCE").unwrap_or(Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/azure"));
     let types = given("AZURE_NATIVE_TYPES").unwrap_or(reference.join("bicep-types.tar.xz"));
     Emulator::builder().type_data(types).start().unwrap()
 }

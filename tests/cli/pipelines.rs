@@ -55,7 +55,10 @@ fn a_failed_preview_saves_no_plan_and_still_gives_markdown() {
 #[test]
 fn markdown_is_all_that_stdout_holds() {
     let text = Machine::new("quickstart").ok("preview --markdown --out plan.json").stdout;
-    assert!(text.starts_with("### Preview of ` quickstart/dev `\n\n**Plan: 2 to create.**\n\n```diff\n+ create  web"), "{text}");
+    assert!(
+        text.starts_with("### Preview of ` quickstart/dev `\n\n**Plan: 2 to create.**\n\n```diff\n+ create  web"),
+        "{text}"
+    );
     assert!(text.ends_with("\n```\n"), "{text}");
 }
 

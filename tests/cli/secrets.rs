@@ -8,7 +8,8 @@ const TOKEN: &str = "marker-token-5f1c";
 const PASSPHRASE: &str = "marker-passphrase-77e0";
 
 fn watched(example: &'static str) -> Machine {
-    let mut machine = Machine::with(example, Emulator::builder().require_token(TOKEN).pending_polls(1).start().unwrap());
+    let mut machine =
+        Machine::with(example, Emulator::builder().require_token(TOKEN).pending_polls(1).start().unwrap());
     machine.set("RUST_LOG", "trace").set("AZURE_NATIVE_PASSPHRASE", PASSPHRASE);
     machine
 }

@@ -80,7 +80,8 @@ fn a_forgotten_resource_stays_in_azure_and_can_be_restored() {
 fn an_export_mends_a_damaged_state() {
     let machine = deployed();
     fs::write(machine.path("backup.json"), machine.ok("state export").stdout).unwrap();
-    let in_state = |(path, _): &(std::path::PathBuf, String)| path.starts_with(machine.path(".azure-native/quickstart/dev"));
+    let in_state =
+        |(path, _): &(std::path::PathBuf, String)| path.starts_with(machine.path(".azure-native/quickstart/dev"));
     for (path, _) in machine.files().into_iter().filter(in_state) {
         fs::write(path, "garbage").unwrap();
     }

@@ -120,7 +120,8 @@ fn execute(invocation: &Invocation<'_>) -> Result<Ending, Failure> {
     let runtime = runtime.map_err(|error| Failure::new(format!("tokio could not start: {error}")))?;
     let ending = runtime.block_on(async {
         if !invocation.hides_typing() {
-            let signals = Signals::listen().map_err(|error| Failure::new(format!("signals can't be caught: {error}")))?;
+            let signals =
+                Signals::listen().map_err(|error| Failure::new(format!("signals can't be caught: {error}")))?;
             let Invocation { screen, reporter, cancellation, .. } = invocation;
             tokio::spawn(stop_on(signals, screen.clone(), reporter.clone(), cancellation.clone()));
         }

@@ -50,7 +50,8 @@ impl Written {
 
 fn theme(term: &Term, env: &Environment) -> Theme {
     // On Windows, asking about colours is also what turns escape sequences on.
-    let capable = term.is_term() && env.get("TERM") != Some("dumb") && (cfg!(unix) || term.features().colors_supported());
+    let capable =
+        term.is_term() && env.get("TERM") != Some("dumb") && (cfg!(unix) || term.features().colors_supported());
     let forced = env.get("CLICOLOR_FORCE").is_some_and(|value| value != "0");
     Theme { colour: env.get("NO_COLOR").is_none() && (capable || forced), symbols: capable }
 }

@@ -20,7 +20,13 @@ impl Error {
     }
 
     pub(super) fn ended(status: Status, errors: Vec<Diagnostic>) -> Self {
-        Self(Box::new(Report { status, plan: Arc::default(), summary: Summary::default(), errors, warnings: Vec::new() }))
+        Self(Box::new(Report {
+            status,
+            plan: Arc::default(),
+            summary: Summary::default(),
+            errors,
+            warnings: Vec::new(),
+        }))
     }
 
     pub(super) fn unless_done(report: Report) -> Result<Report, Self> {

@@ -76,7 +76,8 @@ impl Stack {
         }
         let file: File = serde_json::from_value(json).map_err(|_| foreign())?;
         let sealed = site.store()?.decrypt_text(&file.sealed).await.map_err(|error| refuse(&error))?;
-        let Sealed { stack, seed, serial, fingerprint, shown } = serde_json::from_str(&sealed).map_err(|_| foreign())?;
+        let Sealed { stack, seed, serial, fingerprint, shown } =
+            serde_json::from_str(&sealed).map_err(|_| foreign())?;
         let own = self.identity(site);
         if stack != own {
             return Err(refuse(&format_args!("it was made for {stack}, and this is {own}")));

@@ -57,7 +57,8 @@ impl TestStack {
     /// If no temporary folder can be made.
     pub fn on(emulator: Emulator) -> Result<Self, Error> {
         let path = std::env::temp_dir().join(format!("azure-native-{:016x}", getrandom::u64().map_err(Error::new)?));
-        std::fs::create_dir(&path).map_err(|error| Error::new(format!("could not make {}: {error}", path.display())))?;
+        std::fs::create_dir(&path)
+            .map_err(|error| Error::new(format!("could not make {}: {error}", path.display())))?;
         let mut test = Self { stack: Stack::new("test", "test"), emulator, folder: Scratch(path) };
         test.stack = test.neighbour("test", "test");
         Ok(test)

@@ -37,7 +37,9 @@ impl Invocation<'_> {
             Some(Command::Destroy) => self.destroy().await,
             Some(Command::Refresh) => self.refresh().await,
             Some(Command::Graph { format }) => self.graph(*format).await,
-            Some(Command::Outputs { name }) => Ok((Exit::Done, self.until_stopped(self.outputs(name.as_deref())).await?)),
+            Some(Command::Outputs { name }) => {
+                Ok((Exit::Done, self.until_stopped(self.outputs(name.as_deref())).await?))
+            }
             Some(Command::Config(command)) => self.plainly(self.config(command)).await,
             Some(Command::Stack(command)) => self.plainly(self.stacks(command)).await,
             Some(Command::State(command)) => self.state(command).await,

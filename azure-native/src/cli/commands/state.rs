@@ -116,7 +116,8 @@ impl Invocation<'_> {
 }
 
 fn marks(recorded: &Recorded) -> Vec<&'static str> {
-    let all = [(recorded.protect, "protected"), (recorded.retain_on_delete, "retained"), (recorded.unsettled, "unsettled")];
+    let all =
+        [(recorded.protect, "protected"), (recorded.retain_on_delete, "retained"), (recorded.unsettled, "unsettled")];
     all.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect()
 }
 

@@ -90,7 +90,8 @@ pub(in crate::cli) fn progress(theme: Theme, event: &Event, width: usize) -> Opt
         Event::Skipped(work) => (work, Tone::Faint, "-", "skipped", false),
         _ => return None,
     };
-    let time = if timed { elapsed(Duration::try_from_secs_f64(work.seconds).unwrap_or_default()) } else { String::new() };
+    let time =
+        if timed { elapsed(Duration::try_from_secs_f64(work.seconds).unwrap_or_default()) } else { String::new() };
     Some(row(theme, tone, theme.pick(mark, ""), word, work, width, &time) + "\n")
 }
 

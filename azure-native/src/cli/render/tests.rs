@@ -28,7 +28,8 @@ fn report(status: Status, plan: Plan, errors: Vec<Diagnostic>) -> Report {
 
 #[test]
 fn a_plan_shows_every_kind_of_step() {
-    let inputs = json!({"tags": {"a.b": "x"}, "properties": {"ip": "[unknown]", "ports": [{"port": 80}], "zones": [1, 2]}});
+    let inputs =
+        json!({"tags": {"a.b": "x"}, "properties": {"ip": "[unknown]", "ports": [{"port": 80}], "zones": [1, 2]}});
     let changes = vec![
         change("image", Some(json!("a")), Some(json!("b"))),
         Change { drift: true, ..change("tags.owner", Some(json!("them")), Some(json!("us"))) },
