@@ -26,13 +26,13 @@ fn main() -> std::process::ExitCode {
         });
         let stack = DeploymentStackAtResourceGroupArgs::new()
             .resource_group_name(group.name())
-            .template(template)
+            .template(serde_json::from_value::<std::collections::BTreeMap<String, serde_json::Value>>(template)?)
             .parameters([("identityName", DeploymentParameterArgs::new().value(json!(format!("app-{}", ctx.stack()))))])
             .action_on_unmanage(ActionOnUnmanageArgs::new().resources("delete"))
             .deny_settings(DenySettingsArgs::new().mode(DenySettingsMode::DenyDelete));
         let stack = DeploymentStackAtResourceGroup::new(&ctx, "identity", stack);
 
-        ctx.export("identityName", stack.outputs().map(|outputs| Some(outputs?["identityName"]["value"].clone())));
+        ctx.export("identityName", stack.outputs().map(|outputs| Some(outputs.get("identityName")?["value"].clone())));
         Ok(())
     })
 }
