@@ -9,7 +9,7 @@ use super::site::Site;
 use super::{Error, Stack};
 use crate::Secret;
 use crate::project::ConfigFile;
-use crate::state::{Access, EmulatorKey, KeyError, KeySource, StateError};
+use crate::state::{EmulatorKey, KeySource};
 
 fn file(site: &Site) -> Result<ConfigFile, Error> {
     ConfigFile::open(&site.project, &site.name).map_err(Error::new)
@@ -54,13 +54,7 @@ impl Stack {
     /// If the file is not valid or can't be written, or the passphrase is not that of the stack's other secrets.
     pub async fn set_secret_config(&self, key: &str, value: &Secret<String>) -> Result<(), Error> {
         let site = self.site()?;
-        // Under a mistyped or forgotten passphrase, no run could read both the state and this secret.
-        if let Ok(store) = site.store()
-            && let Err(StateError::Key(error @ (KeyError::WrongPassphrase | KeyError::NoPassphrase))) =
-                store.read(Access::Full).await
-        {
-            return Err(Error::new(error));
-        }
+        site.store()?.check_keys().await.map_err(Error::new)?;
         file(&site)?.set_secret(key, value.expose(), &site.keys).await.map_err(Error::new)
     }
 
@@ -84,7 +78,7 @@ impl Stack {
     /// A change that was cut short can be run again.
     pub async fn rekey(&self, new_passphrase: Option<&Secret<String>>, lock_timeout: Duration) -> Result<(), Error> {
         let renewed = |site: &Site| match new_passphrase {
-            Some(passphrase) => site.keys.clone().with_vault(None).with_passphrase(Some(passphrase.expose())),
+            Some(passphrase) => site.keys.clone().with_vault_key(None).with_passphrase(Some(passphrase.expose())),
             None => site.keys.clone(),
         };
         if new_passphrase.is_some_and(|passphrase| passphrase.expose().is_empty()) {

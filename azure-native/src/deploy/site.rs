@@ -52,7 +52,7 @@ impl Stack {
         let name = StackName::parse(&self.name).map_err(Error::new)?;
         let project = self.project(&env)?;
         let location = project.state_location(&env, self.local).map_err(Error::new)?;
-        Ok(Site { keys: KeySource::from_environment(&env), env, project, name, location })
+        Ok(Site { keys: project.keys(&env), env, project, name, location })
     }
 
     pub(super) fn store(&self) -> Result<Store, Error> {

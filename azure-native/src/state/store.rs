@@ -111,6 +111,19 @@ impl Store {
         }
     }
 
+    /// Refuses keys under which a new secret in config would be no use to those who deploy the stack: a
+    /// mistyped or forgotten passphrase, or a generated key beside shared state.
+    pub(crate) async fn check_keys(&self) -> std::result::Result<(), KeyError> {
+        if self.backend.is_shared() && self.keys.chosen().is_none() {
+            return Err(KeyError::NoSharedKey);
+        }
+        // State that is damaged or out of reach is no reason to refuse a change to config.
+        match self.load().await.ok().and_then(|loaded| loaded.document.key) {
+            None | Some(Envelope::File { .. }) => Ok(()),
+            Some(envelope) => self.keys.open(&envelope).await.map(drop),
+        }
+    }
+
     /// Encrypts text for whoever has this stack's keys. It needs no state, and the result stands alone.
     pub(crate) async fn encrypt_text(&self, plain: &str) -> Result<String> {
         Ok(text::encrypt(plain, &self.create_key(&self.keys).await?)?)

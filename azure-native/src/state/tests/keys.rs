@@ -24,6 +24,8 @@ async fn a_wrong_or_missing_passphrase_is_refused_before_there_is_any_secret() {
     assert_refused(wrong.replace(Snapshot::default(), NOW).await, "is wrong");
     assert_refused(wrong.rekey(&bench.passphrase("new"), NOW).await, "is wrong");
     assert_refused(bench.store().lock(NOW, Access::Full).await, "set AZURE_NATIVE_PASSPHRASE");
+    assert_refused(wrong.check_keys().await, "is wrong");
+    assert_refused(bench.store().check_keys().await, "set AZURE_NATIVE_PASSPHRASE");
     assert_eq!(key_files(&bench).len(), 0);
 }
 
