@@ -1,5 +1,6 @@
 //! Runs a program against state and Azure: scheduling, locks, recovery and events.
 
+mod apply;
 mod board;
 mod commands;
 mod declare;
@@ -7,6 +8,7 @@ mod event;
 mod failure;
 mod foresight;
 mod journal;
+mod judge;
 mod locks;
 mod lookup;
 mod options;

@@ -6,30 +6,24 @@ use std::sync::Arc;
 use super::board::Ending;
 use super::failure::Failure;
 use super::pass::Pass;
-use super::review::Approval;
-use super::write::Job;
 use crate::model::{Known, PropertyPath, ResourceId, Value};
 use crate::output::{Cause, Error, NodeId};
 use crate::plan::body::inline_children;
-use crate::plan::{
-    Action, Declared, Doom, Identity, Live, Naming, Planned, Refusal, Removal, ResourceInfo, Situation, Targets,
-    Verdict, decide, doomed_with, forecast,
-};
+use crate::plan::{Action, Declared, Doom, Identity, Planned, Refusal, Verdict, doomed_with, forecast};
 use crate::program::{Kind, Observed, Registration, ResourceOptions, Subject};
 use crate::rules::Lifecycle;
-use crate::state::{Entry, Record};
 
 /// A registered resource whose args have resolved.
-struct Member<'m> {
-    node: NodeId,
-    declared: Declared,
-    kind: &'m dyn Kind,
-    options: &'m ResourceOptions,
-    deferred: bool,
+pub(super) struct Member<'m> {
+    pub(super) node: NodeId,
+    pub(super) declared: Declared,
+    pub(super) kind: &'m dyn Kind,
+    pub(super) options: &'m ResourceOptions,
+    pub(super) deferred: bool,
 }
 
 /// The declared ancestors, nearest first.
-type Above = Vec<(ResourceId, Ending)>;
+pub(super) type Above = Vec<(ResourceId, Ending)>;
 
 impl Pass<'_> {
     pub(super) async fn manage(&self, node: NodeId, registration: Box<Registration>) {
@@ -109,7 +103,7 @@ impl Pass<'_> {
         Ok((observed, Ending { location: location(&record.inputs), ..Ending::default() }))
     }
 
-    fn identify(&self, member: &Member<'_>) -> Result<Identity, Refusal> {
+    pub(super) fn identify(&self, member: &Member<'_>) -> Result<Identity, Refusal> {
         let taken = |id: &ResourceId| {
             self.board.owner(id).is_some_and(|owner| owner != member.node)
                 || self.foresight.owners.get(id).is_some_and(|owner| *owner != self.board.key(member.node))
@@ -131,102 +125,6 @@ impl Pass<'_> {
             self.board.wait(node, key).await?;
         }
         Ok(above)
-    }
-
-    /// Decides, and returns the live body too.
-    async fn judge(&self, member: &Member<'_>, above: &Above) -> Result<(Verdict, Option<Value>), Failure> {
-        let (run, declared) = (self.run, &member.declared);
-        let identity = self.identify(member)?;
-        let previous = identity.previous.clone();
-        let recorded = previous.as_ref().filter(|previous| Some(&previous.id) == identity.id.as_ref());
-        let mut situation = Situation {
-            doom: previous
-                .as_ref()
-                .and_then(|previous| self.doomed.borrow().get(&previous.id).map(|(doom, _)| doom.clone())),
-            forced: Targets(&run.options.replace).names(&declared.urn, previous.as_ref().map(|previous| &previous.id)),
-            live: Live::Unread,
-            identity,
-        };
-        let predecessor = previous.as_ref().filter(|_| recorded.is_none()).map(|previous| previous.id.clone());
-        self.board.edit(member.node, |node| node.predecessor = predecessor);
-        let mask = |body: Value, id: &ResourceId| {
-            let inputs: Vec<&Value> = recorded.map(|old| &old.inputs).into_iter().chain([&declared.inputs]).collect();
-            Live::Present(run.masked(body, id, &inputs, Some(member.kind)))
-        };
-        situation.live = match (recorded, &situation.identity.id) {
-            (Some(_), _) if situation.doom.is_some() => Live::Unread,
-            (Some(_), _) if above.iter().any(|(_, ending)| ending.fresh) => Live::Absent,
-            (Some(old), _) if run.options.no_refresh && !old.dirty => Live::Unread,
-            (Some(old), _) => {
-                let unchanged =
-                    decide(declared, &run.ledger, &situation).is_ok_and(|verdict| verdict.action == Action::Same);
-                let listed =
-                    if unchanged && declared.ignored == old.ignored { run.listed_unchanged(old).await } else { None };
-                let live = if listed.is_some() { listed } else { self.read_at_either_version(old, declared).await? };
-                live.map_or(Live::Absent, |body| mask(body, &old.id))
-            }
-            (None, Some(id)) => self.occupant(member, id, above).await?.map_or(Live::Absent, |body| mask(body, id)),
-            (None, None) => Live::Unread,
-        };
-        let verdict = decide(declared, &run.ledger, &situation)?;
-        if let Some(id) = verdict.id.as_ref().filter(|_| verdict.kept.is_none()) {
-            let is_new_name = verdict.id != situation.identity.id;
-            if is_new_name && run.ledger.get(id).is_none() && self.occupant(member, id, above).await?.is_some() {
-                return Err(Refusal::exists(id).into());
-            }
-            self.check_creation(member, id, &verdict).await?;
-        }
-        self.board.claim(member.node, verdict.id.as_ref())?;
-        Ok((verdict, if let Live::Present(body) = situation.live { Some(body) } else { None }))
-    }
-
-    /// Drift shows at the baseline's API version. Only where Azure has retired that is the new one used.
-    async fn read_at_either_version(&self, old: &Record, declared: &Declared) -> Result<Option<Value>, Failure> {
-        match (self.run.read_recorded(old).await, &declared.api_version) {
-            (Err(Failure::Azure(error)), Some(version))
-                if *version != old.api_version && matches!(error.status(), Some(400 | 404)) =>
-            {
-                let live = self.run.read_recorded(&Record { api_version: version.clone(), ..old.clone() }).await?;
-                Ok(live.map(|_| old.baseline.clone()))
-            }
-            (live, _) => live,
-        }
-    }
-
-    /// What Azure has at an id that the stack does not own.
-    async fn occupant(&self, member: &Member<'_>, id: &ResourceId, above: &Above) -> Result<Option<Value>, Failure> {
-        let (run, declared) = (self.run, &member.declared);
-        let Some(version) = &declared.api_version else { return Ok(None) };
-        if self.approval.is_some() {
-            // A preview's answer may be minutes old. Only a group that was just made is surely empty.
-            let in_new_group = above
-                .first()
-                .is_some_and(|(near, ending)| ending.fresh && near.is_group() && id.parent().as_ref() == Some(near));
-            return if in_new_group { Ok(None) } else { run.remote.get(id, version, &declared.inputs).await };
-        }
-        if above.iter().any(|(_, ending)| ending.fresh)
-            || (declared.import.is_none() && run.is_unlisted(id, version).await)
-        {
-            return Ok(None);
-        }
-        run.read(id, version, &declared.inputs).await
-    }
-
-    /// Finds in the preview what Azure would refuse later.
-    async fn check_creation(&self, member: &Member<'_>, id: &ResourceId, verdict: &Verdict) -> Result<(), Failure> {
-        let declared = &member.declared;
-        let generated = matches!(declared.naming, Naming::Generated(_));
-        let checked = declared.rules().name.check(id.name());
-        checked.and_then(|()| if generated { member.kind.check_name(id.name()) } else { Ok(()) }).map_err(|why| {
-            let refusal = Refusal::new(format!("Azure would refuse the name `{}`: {why}", id.name()));
-            if generated { refusal.help("that name was generated; set one in the args") } else { refusal }
-        })?;
-        if let Some(version) =
-            declared.api_version.as_ref().filter(|_| self.approval.is_none() && !verdict.delete_first)
-        {
-            self.run.recovers(id, version, &declared.inputs, member.options.recover_soft_deleted).await?;
-        }
-        Ok(())
     }
 
     fn depends_on(&self, node: NodeId) -> Vec<String> {
@@ -283,119 +181,9 @@ impl Pass<'_> {
     }
 
     /// A baseline with today's secrets marked. Recovery stores one as secret all over, until the program has run.
-    fn remasked(&self, member: &Member<'_>, id: &ResourceId, baseline: Value) -> Value {
+    pub(super) fn remasked(&self, member: &Member<'_>, id: &ResourceId, baseline: Value) -> Value {
         let plain = if let Value::Secret(inner) = baseline { *inner } else { baseline };
         self.run.masked(plain, id, &[&member.declared.inputs], Some(member.kind))
-    }
-
-    /// Refuses what was not shown, or what a policy denies now that more is known.
-    fn permit(
-        &self,
-        approval: &Approval,
-        node: NodeId,
-        planned: &Planned,
-        doomed: &[(Arc<Record>, Option<ResourceId>)],
-    ) -> Result<(), Failure> {
-        if let Some(old) =
-            planned.verdict.replaced.as_ref().filter(|old| approval.successor_generation(&old.id).is_none())
-        {
-            return Err(self.run.unplanned(old));
-        }
-        let is_settled = |id: &ResourceId| {
-            let owner = self.board.owner(id).filter(|owner| *owner != node && !self.run.removed.borrow().contains(id));
-            owner.is_some_and(|owner| {
-                self.board.edit(owner, |owner| owner.planned.as_ref().is_some_and(|p| !p.verdict.delete_first))
-            })
-        };
-        let is_allowed = |record: &Record| approval.allows_early(&record.id) && !is_settled(&record.id);
-        if let Some((record, _)) = doomed.iter().find(|(record, _)| !is_allowed(record)) {
-            return Err(self.run.unplanned(record));
-        }
-        self.run.check_write(approval, planned)
-    }
-
-    async fn apply(
-        &self,
-        approval: &Approval,
-        member: &Member<'_>,
-        planned: &Planned,
-        doomed: Vec<(Arc<Record>, Option<ResourceId>)>,
-        current: Option<Value>,
-    ) -> Result<Value, Failure> {
-        let (run, verdict) = (self.run, &planned.verdict);
-        let mut record = self.record(member, verdict)?;
-        let early = doomed.into_iter().filter(|(old, _)| !run.removed.borrow().contains(&old.id)).map(|(old, _)| {
-            let purge = old.purge || approval.purges(&old.id);
-            let record = Arc::new(Record { purge, ..Record::clone(&old) });
-            Removal { record, retained: false, tentative: false, early: true, successor: None, note: None }
-        });
-        let early: Vec<Removal> = early.collect();
-        // An adopted resource can take another's place without a write.
-        let body = match (&verdict.kept, current) {
-            (Some(old), Some(body))
-                if verdict.action == Action::Same || (verdict.adopted && verdict.differences.is_empty()) =>
-            {
-                let baseline = match old.api_version == record.api_version {
-                    true => old.baseline.clone(),
-                    false => run.remote.get_after_write(&record.id, &record.api_version, &record.inputs).await?,
-                };
-                record.baseline = self.remasked(member, &record.id, baseline);
-                let body = if old.api_version == record.api_version { body } else { record.baseline.clone() };
-                if verdict.adopted || **old != record {
-                    run.journal()?.append(vec![Entry::Put(Arc::new(record))]).await?;
-                }
-                body
-            }
-            _ => {
-                let resource = ResourceInfo::of(&record.urn, Some(&record.id));
-                if !early.is_empty() {
-                    let deleted = Box::pin(run.tear_down(&early, approval)).await;
-                    deleted
-                        .inspect_err(|failure| run.reporter.not_started(resource.clone(), verdict.action, failure))?;
-                }
-                let _locks = run.locks.hold(&record, verdict.kept.as_ref().map(|old| &old.inputs)).await;
-                let _turn = run.turn().await;
-                let standalone =
-                    |id: &ResourceId| self.foresight.owners.contains_key(id) || self.board.owner(id).is_some();
-                let recover_soft_deleted = member.options.recover_soft_deleted;
-                let job = Job { record, verdict, kind: member.kind, recover_soft_deleted, standalone: &standalone };
-                run.reporter.track(resource, verdict.action, Box::pin(run.write(job))).await?
-            }
-        };
-        run.reporter.count(verdict.action);
-        Ok(body)
-    }
-
-    /// What state will hold, but for the baseline.
-    fn record(&self, member: &Member<'_>, verdict: &Verdict) -> Result<Record, Failure> {
-        let declared = &member.declared;
-        let known = verdict.id.clone().zip(declared.api_version.clone()).filter(|_| !verdict.inputs.holds_unknown());
-        let (id, api_version) =
-            known.ok_or_else(|| Failure::new("one of its inputs is still unknown outside a preview"))?;
-        let before = self.board.resources_before(member.node).into_iter();
-        let mut dependencies: Vec<ResourceId> =
-            before.filter_map(|other| self.board.edit(other, |other| other.id.clone())).collect();
-        dependencies.retain(|other| !id.is_under(other));
-        dependencies.sort();
-        Ok(Record {
-            id,
-            urn: declared.urn.clone(),
-            api_version,
-            inputs: verdict.inputs.clone(),
-            baseline: Value::Null,
-            dependencies,
-            ignored: declared.ignored.clone(),
-            generation: verdict.generation,
-            protect: declared.protect,
-            retain: declared.retain,
-            deferred: member.deferred,
-            dirty: false,
-            timeout: member
-                .options
-                .timeout
-                .map(|limit| limit.as_secs().saturating_add(u64::from(limit.subsec_nanos() > 0))),
-            purge: declared.purge,
-        })
     }
 }
 

@@ -16,11 +16,13 @@ mod replacement;
 pub(crate) mod secrets;
 mod step;
 mod targets;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use compare::satisfies;
 pub(crate) use decide::{Doom, Live, Situation, Verdict, decide};
 pub(crate) use diff::drift;
-pub(crate) use guards::{Objection, objections};
+pub(crate) use guards::objections;
 pub(crate) use identity::{Declared, Identity, Naming};
 pub(crate) use ledger::{Ledger, generation_key, in_doubt, references};
 pub(crate) use outline::{Outline, Planned};

@@ -1,0 +1,106 @@
+//! Reads what the planner needs to know about one declared resource, and asks it for a verdict.
+
+use super::failure::Failure;
+use super::pass::Pass;
+use super::resource::{Above, Member};
+use crate::model::{ResourceId, Value};
+use crate::plan::{Action, Declared, Live, Naming, Refusal, Situation, Targets, Verdict, decide};
+use crate::state::Record;
+
+impl Pass<'_> {
+    /// Decides, and returns the live body too.
+    pub(super) async fn judge(&self, member: &Member<'_>, above: &Above) -> Result<(Verdict, Option<Value>), Failure> {
+        let (run, declared) = (self.run, &member.declared);
+        let identity = self.identify(member)?;
+        let previous = identity.previous.clone();
+        let recorded = previous.as_ref().filter(|previous| Some(&previous.id) == identity.id.as_ref());
+        let mut situation = Situation {
+            doom: previous
+                .as_ref()
+                .and_then(|previous| self.doomed.borrow().get(&previous.id).map(|(doom, _)| doom.clone())),
+            forced: Targets(&run.options.replace).names(&declared.urn, previous.as_ref().map(|previous| &previous.id)),
+            live: Live::Unread,
+            identity,
+        };
+        let predecessor = previous.as_ref().filter(|_| recorded.is_none()).map(|previous| previous.id.clone());
+        self.board.edit(member.node, |node| node.predecessor = predecessor);
+        let mask = |body: Value, id: &ResourceId| {
+            let inputs: Vec<&Value> = recorded.map(|old| &old.inputs).into_iter().chain([&declared.inputs]).collect();
+            Live::Present(run.masked(body, id, &inputs, Some(member.kind)))
+        };
+        situation.live = match (recorded, &situation.identity.id) {
+            (Some(_), _) if situation.doom.is_some() => Live::Unread,
+            (Some(_), _) if above.iter().any(|(_, ending)| ending.fresh) => Live::Absent,
+            (Some(old), _) if run.options.no_refresh && !old.dirty => Live::Unread,
+            (Some(old), _) => {
+                let unchanged =
+                    decide(declared, &run.ledger, &situation).is_ok_and(|verdict| verdict.action == Action::Same);
+                let listed =
+                    if unchanged && declared.ignored == old.ignored { run.listed_unchanged(old).await } else { None };
+                let live = if listed.is_some() { listed } else { self.read_at_either_version(old, declared).await? };
+                live.map_or(Live::Absent, |body| mask(body, &old.id))
+            }
+            (None, Some(id)) => self.occupant(member, id, above).await?.map_or(Live::Absent, |body| mask(body, id)),
+            (None, None) => Live::Unread,
+        };
+        let verdict = decide(declared, &run.ledger, &situation)?;
+        if let Some(id) = verdict.id.as_ref().filter(|_| verdict.kept.is_none()) {
+            let is_new_name = verdict.id != situation.identity.id;
+            if is_new_name && run.ledger.get(id).is_none() && self.occupant(member, id, above).await?.is_some() {
+                return Err(Refusal::exists(id).into());
+            }
+            self.check_creation(member, id, &verdict).await?;
+        }
+        self.board.claim(member.node, verdict.id.as_ref())?;
+        Ok((verdict, if let Live::Present(body) = situation.live { Some(body) } else { None }))
+    }
+
+    /// Drift shows at the baseline's API version. Only where Azure has retired that is the new one used.
+    async fn read_at_either_version(&self, old: &Record, declared: &Declared) -> Result<Option<Value>, Failure> {
+        match (self.run.read_recorded(old).await, &declared.api_version) {
+            (Err(Failure::Azure(error)), Some(version))
+                if *version != old.api_version && matches!(error.status(), Some(400 | 404)) =>
+            {
+                let live = self.run.read_recorded(&Record { api_version: version.clone(), ..old.clone() }).await?;
+                Ok(live.map(|_| old.baseline.clone()))
+            }
+            (live, _) => live,
+        }
+    }
+
+    /// What Azure has at an id that the stack does not own.
+    async fn occupant(&self, member: &Member<'_>, id: &ResourceId, above: &Above) -> Result<Option<Value>, Failure> {
+        let (run, declared) = (self.run, &member.declared);
+        let Some(version) = &declared.api_version else { return Ok(None) };
+        if self.approval.is_some() {
+            // A preview's answer may be minutes old. Only a group that was just made is surely empty.
+            let in_new_group = above
+                .first()
+                .is_some_and(|(near, ending)| ending.fresh && near.is_group() && id.parent().as_ref() == Some(near));
+            return if in_new_group { Ok(None) } else { run.remote.get(id, version, &declared.inputs).await };
+        }
+        if above.iter().any(|(_, ending)| ending.fresh)
+            || (declared.import.is_none() && run.is_unlisted(id, version).await)
+        {
+            return Ok(None);
+        }
+        run.read(id, version, &declared.inputs).await
+    }
+
+    /// Finds in the preview what Azure would refuse later.
+    async fn check_creation(&self, member: &Member<'_>, id: &ResourceId, verdict: &Verdict) -> Result<(), Failure> {
+        let declared = &member.declared;
+        let generated = matches!(declared.naming, Naming::Generated(_));
+        let checked = declared.rules().name.check(id.name());
+        checked.and_then(|()| if generated { member.kind.check_name(id.name()) } else { Ok(()) }).map_err(|why| {
+            let refusal = Refusal::new(format!("Azure would refuse the name `{}`: {why}", id.name()));
+            if generated { refusal.help("that name was generated; set one in the args") } else { refusal }
+        })?;
+        if let Some(version) =
+            declared.api_version.as_ref().filter(|_| self.approval.is_none() && !verdict.delete_first)
+        {
+            self.run.recovers(id, version, &declared.inputs, member.options.recover_soft_deleted).await?;
+        }
+        Ok(())
+    }
+}
