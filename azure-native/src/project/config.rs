@@ -99,13 +99,6 @@ impl Config {
         Self::new(root, overrides.iter().map(|(key, value)| (key, value)))
     }
 
-    /// Settings without a file, each as `--config` would give it.
-    pub(crate) fn from_pairs(
-        pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
-    ) -> Result<Self, ConfigError> {
-        Self::new(Setting::table("config"), pairs)
-    }
-
     pub(super) fn new(
         mut root: Setting,
         overrides: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
@@ -146,7 +139,7 @@ impl Config {
             return Ok(None);
         };
         let location = Location::new(&text);
-        let plain = location.as_str().chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'));
+        let plain = location.as_str().chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
         if !plain || location.as_str().is_empty() {
             let cause = format_args!("{text:?} is not a location; one looks like \"westeurope\" or \"West Europe\"");
             return Err(ConfigError::at(&setting.origin, cause));

@@ -57,6 +57,7 @@ fn hint(line: &str) -> &'static str {
     match value {
         _ if line.contains('\0') => ". It looks like UTF-16; save the file as UTF-8",
         _ if line.contains(['\u{a0}', '\u{200b}', '\u{feff}']) => ". The line holds an invisible character; retype it",
+        _ if line.starts_with("```") => ". Remove the Markdown fence",
         _ if line.starts_with("<<<<<<<") => ". A merge conflict is still in the file",
         Some(value) if value.starts_with(['“', '”', '‘', '’', '„']) => {
             ". Use straight quotes, not curly ones"

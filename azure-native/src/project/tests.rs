@@ -184,6 +184,9 @@ async fn a_bad_file_names_the_line_and_the_fix_and_quotes_no_value() {
         (b"first = \"hush\"", "duplicate"),
         (b"city = \"Z\xfcrich\"", "save the file as UTF-8"),
         (b"location = \"west/europe\"", "not a location"),
+        (b"location = \"westeurope.\"", "not a location"),
+        (b"```toml", "Markdown fence"),
+        ("a\u{a0}= 1".as_bytes(), "invisible character"),
         (b"default_tags = { a = [1] }", "plain text"),
         (deep.as_bytes(), "32 levels"),
     ] {
@@ -215,11 +218,12 @@ async fn overrides_win_and_the_digest_follows_values_alone() {
     assert_eq!(config.require_secret("new.key").unwrap().expose(), "hush");
     assert_eq!(format!("{config:?}"), r#"{"a", "b.c", "db.name", "db.size", "new.key"}"#);
     assert_refused(folder.load_with("", &[("a.b", "hush")]).await, &["line 1", "not a table"]);
-    assert_refused(Config::from_pairs([("a..b", "hush")]), &["not a key"]);
+    assert_refused(folder.load_with("", &[("a..b", "hush")]).await, &["not a key"]);
 
+    let empty = Folder::with(&[]);
     let digest = Folder::with_config("# note\nb = 'x'\na = 1").load().await.unwrap().digest();
-    assert_eq!(Config::from_pairs([("a", "1"), ("b", "x")]).unwrap().digest(), digest);
-    assert_ne!(Config::from_pairs([("a", "2"), ("b", "x")]).unwrap().digest(), digest);
+    assert_eq!(empty.load_with("", &[("a", "1"), ("b", "x")]).await.unwrap().digest(), digest);
+    assert_ne!(empty.load_with("", &[("a", "2"), ("b", "x")]).await.unwrap().digest(), digest);
 }
 
 #[tokio::test]
