@@ -34,7 +34,7 @@ fn main() -> std::process::ExitCode {
             .mode(AgentPoolMode::User)
             .vm_size("Standard_D4s_v5")
             .count(ctx.config().get::<i64>("workers")?.unwrap_or(2));
-        AgentPool::new(&ctx, "workers", workers);
+        let workers = AgentPool::new(&ctx, "workers", workers);
 
         // What an action returns is secret, and so is whatever is made from it.
         let credentials = list_managed_cluster_user_credentials_output(
@@ -49,6 +49,7 @@ fn main() -> std::process::ExitCode {
         });
 
         ctx.export("fqdn", cluster.fqdn());
+        ctx.export("workers", workers.name());
         ctx.export("kubeconfig", kubeconfig);
         Ok(())
     })

@@ -68,8 +68,9 @@ fn aks(arm: Emulator) {
     let cluster = sent(&machine, "/managedclusters/");
     assert_eq!(cluster["identity"], json!({"type": "SystemAssigned"}));
     assert_eq!(cluster["properties"]["enableRBAC"], true);
+    let pool = &outputs["workers"];
     let workers = json!({"properties": {"count": 2, "mode": "User", "vmSize": "Standard_D4s_v5"}});
-    assert_eq!(sent(&machine, "/agentpools/workers"), workers);
+    assert_eq!(sent(&machine, &format!("/agentpools/{}", pool.as_str().unwrap())), workers);
     assert!(outputs["kubeconfig"].as_str().unwrap().contains(outputs["fqdn"].as_str().unwrap()));
     assert_eq!(machine.ok("--yes --json --config workers=5").counts(), [0, 1, 0, 0, 2, 0]);
     destroy(&machine, "", 3);

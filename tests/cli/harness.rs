@@ -39,6 +39,7 @@ impl Machine {
     }
 
     /// Runs another example from now on.
+    #[cfg(feature = "network")]
     pub fn switch_to(&mut self, example: &'static str) -> &mut Self {
         self.example = example;
         self
@@ -93,7 +94,7 @@ impl Machine {
         self.arm.take_requests().into_iter().filter(|request| request.is_write() && !is_action(request)).collect()
     }
 
-    /// The id of the one resource whose id holds `part`, in lower case, and is shortest.
+    /// The shortest id, in lower case, that holds `part`.
     pub fn id(&self, part: &str) -> String {
         let ids = self.arm.ids();
         ids.iter().filter(|id| id.contains(part)).min_by_key(|id| id.len()).unwrap_or_else(|| panic!("{ids:?}")).clone()

@@ -96,3 +96,32 @@ fn a_new_passphrase_opens_state_config_and_the_local_twin() {
     assert_eq!(machine.ok("config get note --show-secrets").stdout, "hush\n");
     machine.ok("--local preview --expect-no-changes");
 }
+
+#[cfg(feature = "team")]
+#[test]
+fn local_never_reaches_the_vault_that_holds_the_key() {
+    use serde_json::json;
+
+    let mut machine = Machine::new("quickstart");
+    let group = format!("/subscriptions/{}/resourceGroups/keys", machine.arm.subscription_id());
+    let vault = format!("{group}/providers/Microsoft.KeyVault/vaults/team-keys");
+    machine.arm.put(&group, json!({"location": "westeurope"})).unwrap();
+    machine.arm.put(&vault, json!({"location": "westeurope", "properties": {"accessPolicies": []}})).unwrap();
+    machine.arm.put(&format!("{vault}/keys/stack"), json!({"properties": {"kty": "RSA"}})).unwrap();
+    let key = format!("{}/_vaults/team-keys/keys/stack", machine.arm.endpoint());
+
+    // From a passphrase to the vault: both are set for the one command.
+    machine.set("AZURE_NATIVE_PASSPHRASE", "old");
+    machine.ok("config set --secret note hush");
+    machine.ok("--yes");
+    machine.set("AZURE_NATIVE_KEY_VAULT_KEY", &key).ok("stack rekey");
+    machine.set("AZURE_NATIVE_PASSPHRASE", "").ok("preview --expect-no-changes");
+    assert_eq!(machine.ok("config get note --show-secrets").stdout, "hush\n");
+    assert!(machine.arm.take_requests().iter().any(|request| request.path.ends_with("/unwrapkey")));
+
+    machine.ok("--local --yes");
+    machine.ok("--local stack rekey");
+    machine.run("--local config get note --show-secrets").exits(1).complains("--config KEY=VALUE");
+    machine.run("--local config set --secret other hush").exits(1).complains("Key Vault");
+    assert!(machine.arm.requests().is_empty());
+}

@@ -17,13 +17,20 @@ fn stalled(machine: &Machine) -> Child {
     machine.arm.inject(Match::method("PUT").path_contains("/managedClusters/"), Fault::StallOperation);
     let (polled, polls) = mpsc::channel();
     machine.arm.on_request(move |_, request| {
-        if request.path.to_lowercase().contains("/operations/") {
+        if request.path.contains("/operationStatuses/") {
             polled.send(()).ok();
         }
         Flow::Continue
     });
-    let child = machine.command("--yes --json").spawn().unwrap();
-    polls.recv_timeout(std::time::Duration::from_secs(120)).expect("it never polled");
+    up_until(machine, &polls)
+}
+
+fn up_until(machine: &Machine, moment: &mpsc::Receiver<()>) -> Child {
+    let mut child = machine.command("--yes --json").spawn().unwrap();
+    if moment.recv_timeout(std::time::Duration::from_secs(120)).is_err() {
+        child.kill().ok();
+        panic!("the moment never came: {:?}", Ended::from(child.wait_with_output().unwrap()));
+    }
     child
 }
 
@@ -40,7 +47,9 @@ fn the_first_signal_starts_nothing_new_and_the_next_run_resumes_the_operation() 
         signal(&child, name);
         let ended = Ended::from(child.wait_with_output().unwrap()).exits(130);
         assert_eq!(ended.counts()[0], 1);
-        assert!(!machine.arm.ids().iter().any(|id| id.contains("/agentpools/workers")));
+        assert!(
+            !machine.arm.requests().iter().any(|request| request.is_write() && request.path.contains("/agentPools/"))
+        );
         assert_eq!(cluster_writes(&machine), 1);
         machine.ok("state list").prints("cluster (unsettled)");
 
@@ -63,8 +72,7 @@ fn the_second_signal_exits_while_azure_has_not_even_answered() {
         }
         Flow::Continue
     });
-    let mut child = machine.command("--yes --json").spawn().unwrap();
-    arrival.recv_timeout(std::time::Duration::from_secs(120)).expect("it never wrote");
+    let mut child = up_until(&machine, &arrival);
 
     signal(&child, "INT");
     let mut stderr = BufReader::new(child.stderr.take().unwrap());

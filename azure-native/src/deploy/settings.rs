@@ -15,6 +15,11 @@ fn file(site: &Site) -> Result<ConfigFile, Error> {
     ConfigFile::open(&site.project, &site.name).map_err(Error::new)
 }
 
+/// Whether the config file's secrets are under a Key Vault key.
+fn is_in_vault(site: &Site) -> bool {
+    site.project.keys(&site.env).has_vault_key()
+}
+
 impl Stack {
     /// Every value in the config file, by its dotted key. Secrets are `"[secret]"` unless they are asked for.
     ///
@@ -54,6 +59,11 @@ impl Stack {
     /// If the file is not valid or can't be written, or the passphrase is not that of the stack's other secrets.
     pub async fn set_secret_config(&self, key: &str, value: &Secret<String>) -> Result<(), Error> {
         let site = self.site()?;
+        if self.local && is_in_vault(&site) {
+            return Err(Error::new(
+                "config secrets are under a Key Vault key, which `--local` never uses; leave it out",
+            ));
+        }
         site.store()?.check_keys().await.map_err(Error::new)?;
         file(&site)?.set_secret(key, value.expose(), &site.keys).await.map_err(Error::new)
     }
@@ -87,7 +97,8 @@ impl Stack {
         let site = self.site()?;
         let (new, mut config) = (renewed(&site), file(&site)?);
         let had_state = self.rekey_state(&site, &new, lock_timeout).await?;
-        let secrets = config.rekey(&site.keys, &new).await.map_err(Error::new)?;
+        let out_of_reach = self.local && is_in_vault(&site);
+        let secrets = if out_of_reach { 0 } else { config.rekey(&site.keys, &new).await.map_err(Error::new)? };
         if !had_state && secrets == 0 {
             return Err(self.never_deployed(&site));
         }

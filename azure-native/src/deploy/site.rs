@@ -52,7 +52,9 @@ impl Stack {
         let name = StackName::parse(&self.name).map_err(Error::new)?;
         let project = self.project(&env)?;
         let location = project.state_location(&env, self.local).map_err(Error::new)?;
-        Ok(Site { keys: project.keys(&env), env, project, name, location })
+        // Reaching a vault would take real credentials.
+        let keys = if self.local { project.keys(&env).with_vault_key(None) } else { project.keys(&env) };
+        Ok(Site { keys, env, project, name, location })
     }
 
     pub(super) fn store(&self) -> Result<Store, Error> {

@@ -42,7 +42,10 @@ pub(crate) enum KeyError {
     NoSharedKey,
     #[error("there is no config folder to keep a key in; set HOME, or set AZURE_NATIVE_PASSPHRASE")]
     NoConfigFolder,
-    #[error("the secrets are encrypted with the Key Vault key {0}; set AZURE_NATIVE_KEY_VAULT_KEY to it")]
+    #[error(
+        "the secrets are encrypted with the Key Vault key {0}; set AZURE_NATIVE_KEY_VAULT_KEY to it. \
+         `--local` never reaches a vault, so there give a stand-in with `--config KEY=VALUE`"
+    )]
     NoVault(String),
     #[error("{0}")]
     Vault(String),
@@ -126,6 +129,10 @@ impl KeySource {
     pub(super) fn files_in(&self, name: &str) -> Self {
         let key_folder = self.key_folder.as_ref().map(|folder| folder.join(name));
         Self { sign_in: self.sign_in.clone(), passphrase: None, vault: None, key_folder, opened: Arc::default() }
+    }
+
+    pub(crate) fn has_vault_key(&self) -> bool {
+        self.vault.is_some()
     }
 
     /// The variable that was set in order to use something other than a key file.
