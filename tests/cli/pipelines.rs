@@ -71,3 +71,11 @@ fn a_graph_shows_what_needs_what() {
     machine.ok("graph --format dot").prints("  n1 -> n0\n");
     assert!(machine.writes().is_empty());
 }
+
+#[test]
+fn a_plan_in_the_first_format_is_still_read() {
+    let mut machine = Machine::new("policy");
+    fs::write(machine.path("plan.json"), include_str!("plan-format-1.json")).unwrap();
+    // The name comes from the seed in the file's sealed part.
+    machine.set("AZURE_NATIVE_PASSPHRASE", "fixture").run("--local up --plan plan.json").prints("billing-8789b907");
+}

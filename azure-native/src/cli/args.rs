@@ -21,7 +21,7 @@ const STYLES: Styles = Styles::styled()
 #[command(
     styles = STYLES,
     args_override_self = true,
-    after_help = "Exit codes: 0 done, 1 failed or refused, 2 usage or no consent, 3 unexpected changes, 130 interrupted"
+    after_help = "Exit codes: 0 done, 1 failed, 2 usage or no consent, 3 unexpected changes, 130 interrupted"
 )]
 pub(super) struct Arguments {
     #[command(subcommand)]

@@ -1,5 +1,6 @@
 //! Shows a run's events as they come.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -10,6 +11,7 @@ use crate::deploy::{Action, Event, Progress, Summary};
 const FRAME: Duration = Duration::from_millis(100);
 /// Names longer than this don't push the others' times to the right.
 const NAME_COLUMN: usize = 40;
+const OLD: &str = " (old)";
 
 #[derive(Clone)]
 pub(super) struct Reporter {
@@ -25,6 +27,8 @@ struct Seen {
     writing: Option<Instant>,
     running: Vec<(Progress, Instant)>,
     name_width: usize,
+    /// The URNs that are being replaced.
+    replaced: HashSet<String>,
     planned: usize,
     so_far: Summary,
 }
@@ -43,7 +47,7 @@ impl Reporter {
         self.seen().so_far.clone()
     }
 
-    /// How long since the first write began, if one has.
+    /// How long since the plan's first write began, if one has.
     pub(super) fn writing_for(&self) -> Option<Duration> {
         self.seen().writing.map(|start| start.elapsed())
     }
@@ -80,10 +84,19 @@ impl Reporter {
             Event::Plan(plan) => {
                 let mut seen = self.seen();
                 let writes = || plan.steps.iter().filter(|step| step.action != Action::Same);
-                let widths = writes().map(|step| console::measure_text_width(&render::one_line(&step.resource.name)));
+                let widths = writes().map(|step| {
+                    let suffix = if step.action == Action::Replace { OLD.len() } else { 0 };
+                    console::measure_text_width(&render::one_line(&step.resource.name)) + suffix
+                });
                 seen.name_width = widths.filter(|width| *width <= NAME_COLUMN).max().unwrap_or(0);
                 seen.planned = writes().count();
-                seen.planning = None;
+                seen.replaced = writes()
+                    .filter(|step| step.action == Action::Replace)
+                    .map(|step| step.resource.urn.clone())
+                    .collect();
+                // What came before only settled an earlier run's work.
+                (seen.planning, seen.writing, seen.so_far) = (None, None, Summary::default());
+                screen.gap();
                 screen.emit(event);
                 if !screen.json {
                     screen.print(&render::plan(screen.out, run, plan));
@@ -99,8 +112,15 @@ impl Reporter {
         let (screen, mut seen) = (&self.screen, self.seen());
         if seen.writing.is_none() {
             seen.writing = Some(Instant::now());
-            screen.print("\n");
+            screen.gap();
         }
+        // The second half of a replacement must not look like the loss of the resource.
+        let is_old = work.action == Action::Delete && seen.replaced.contains(&work.resource.urn);
+        let mut work = work.clone();
+        if is_old {
+            work.resource.name += OLD;
+        }
+        let work = &work;
         let is_start = matches!(event, Event::Started(_));
         if is_start {
             seen.running.push((work.clone(), Instant::now()));
@@ -108,13 +128,13 @@ impl Reporter {
             seen.running.remove(index);
         }
         match event {
-            Event::Finished(_) => seen.so_far.count(work.action),
+            Event::Finished(_) if !is_old => seen.so_far.count(work.action),
             Event::Failed(_) => seen.so_far.failed += 1,
             _ => {}
         }
         screen.emit(event);
         if !(screen.json || is_start && screen.live) {
-            screen.print(&render::progress(screen.out, event, seen.name_width).unwrap_or_default());
+            screen.print(&render::progress(screen.out, event, work, seen.name_width).unwrap_or_default());
             self.draw(&seen);
         }
     }

@@ -27,13 +27,33 @@ pub(super) struct Screen {
 struct Written {
     /// A live region is on the screen, below the cursor.
     region: bool,
+    last: Last,
     /// The last word has been said.
     ended: bool,
     /// Why stdout takes no more.
     fault: Option<io::Error>,
 }
 
+/// How the latest text ended, so that each message gets one blank line on either side.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Last {
+    #[default]
+    Gap,
+    Text,
+    Message,
+}
+
 impl Written {
+    /// Makes way for `text`, and gives what must go before it.
+    fn before(&mut self, text: &str) -> &'static str {
+        self.clear();
+        let last = std::mem::replace(
+            &mut self.last,
+            if text == "\n" || text.ends_with("\n\n") { Last::Gap } else { Last::Text },
+        );
+        if last == Last::Message && !text.starts_with('\n') { "\n" } else { "" }
+    }
+
     fn stdout(&mut self, text: &str) {
         if self.fault.is_none() && !self.ended {
             let mut stdout = io::stdout().lock();
@@ -85,8 +105,9 @@ impl Screen {
     pub(super) fn print(&self, text: &str) {
         if !self.json {
             let mut written = self.written();
-            written.clear();
-            written.stdout(text);
+            let gap = written.before(text);
+            // In a pipe, what went to stderr must leave no trace.
+            written.stdout(&format!("{}{text}", if self.out.symbols { gap } else { "" }));
         }
     }
 
@@ -106,8 +127,16 @@ impl Screen {
     /// Writes to stderr, in every mode.
     pub(super) fn tell(&self, text: &str) {
         let mut written = self.written();
-        written.clear();
-        io::stderr().write_all(text.as_bytes()).ok();
+        let gap = written.before(text);
+        io::stderr().write_all(format!("{gap}{text}").as_bytes()).ok();
+    }
+
+    /// Prints a blank line, unless one was just printed.
+    pub(super) fn gap(&self) {
+        let last = self.written().last;
+        if last != Last::Gap {
+            self.print("\n");
+        }
     }
 
     pub(super) fn report(&self, severity: Severity, diagnostic: &Diagnostic) {
@@ -117,7 +146,9 @@ impl Screen {
             Severity::Error => Event::Error(diagnostic.clone()),
         });
         if !self.json || severity == Severity::Error {
-            self.tell(&render::diagnostic(self.err, severity, diagnostic));
+            let gap = if self.written().last == Last::Text { "\n" } else { "" };
+            self.tell(&format!("{gap}{}", render::diagnostic(self.err, severity, diagnostic)));
+            self.written().last = Last::Message;
         }
     }
 

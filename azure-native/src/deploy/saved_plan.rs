@@ -48,12 +48,9 @@ impl Stack {
     /// If the file can't be written, or the stack's keys can't be had.
     pub async fn save_plan(&self, plan: &Plan, file: impl AsRef<Path>) -> Result<(), Error> {
         let (site, path) = (self.site()?, file.as_ref());
-        // By way of text, so that its numbers are hashed as a reader will see them.
-        let text = serde_json::to_string(plan).map_err(Error::new)?;
-        let shown: Json = serde_json::from_str(&text).map_err(Error::new)?;
-        let reread = serde_json::from_str(&shown.to_string()).map_err(Error::new)?;
+        let shown = serde_json::to_value(plan).map_err(Error::new)?;
         let Basis { seed, serial, fingerprint } = plan.basis.clone();
-        let sealed = Sealed { stack: self.identity(&site), seed, serial, fingerprint, shown: digest(&reread) };
+        let sealed = Sealed { stack: self.identity(&site), seed, serial, fingerprint, shown: digest(&shown) };
         let sealed = serde_json::to_string(&sealed).map_err(Error::new)?;
         let sealed = site.store()?.encrypt_text(&sealed).await.map_err(Error::new)?;
         let text = serde_json::to_string_pretty(&File { format: FORMAT, plan: shown, sealed }).map_err(Error::new)?;

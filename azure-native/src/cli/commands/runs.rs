@@ -1,5 +1,6 @@
 //! The commands that go through the engine: `up`, `preview`, `destroy`, `refresh` and `graph`.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use crate::cli::args::GraphFormat;
 use crate::cli::render::{self, Run, Severity, Tone};
 use crate::cli::screen::Screen;
 use crate::cli::{Ending, Exit, Failure, prompt};
-use crate::deploy::{Cancellation, Diagnostic, Error, Event, Options, Plan, Report, Status};
+use crate::deploy::{Cancellation, Diagnostic, Error, Event, Options, Plan, Report, Status, Summary};
 
 impl Invocation<'_> {
     pub(super) async fn up(&self, plan: Option<&Path>) -> Result<Ending, Failure> {
@@ -96,10 +97,10 @@ impl Invocation<'_> {
         let (screen, title) = (self.screen.clone(), self.title()?);
         let (heading, question) = match run {
             Run::Preview => ("Previewing", String::new()),
-            Run::Up => ("Deploying", format!("Apply this plan to {title}?")),
-            Run::Refresh => ("Refreshing", format!("Record this in the state of {title}?")),
-            Run::State => ("Editing the state of", format!("Change the state of {title}?")),
-            Run::Destroy => ("Destroying", format!("Delete these resources of {title}?")),
+            Run::Up => ("Deploying", format!("Apply this plan to {title}")),
+            Run::Refresh => ("Refreshing", format!("Record this in the state of {title}")),
+            Run::State => ("Editing the state of", format!("Change the state of {title}")),
+            Run::Destroy => ("Destroying", format!("Delete these resources of {title}")),
         };
         screen.print(&format!("{} {title}\n\n", screen.out.bold(Tone::Good, heading)));
         self.reporter.start();
@@ -108,9 +109,10 @@ impl Invocation<'_> {
         if self.arguments.common.yes {
             return Ok(options);
         }
-        let own_consent = options.consent.clone();
+        let (own_consent, local) = (options.consent.clone(), self.arguments.common.local);
         Ok(options.confirm(move |plan| {
-            let asking = ask(screen.clone(), run, Arc::clone(&plan), question.clone(), cancellation.clone());
+            let question = format!("{question}{}?", if local { String::new() } else { subscriptions(&plan) });
+            let asking = ask(screen.clone(), run, Arc::clone(&plan), question, cancellation.clone());
             let own_consent = own_consent.clone();
             async move {
                 match (asking.await, own_consent) {
@@ -124,7 +126,11 @@ impl Invocation<'_> {
     /// Prints the outputs and the totals.
     pub(super) fn finish(&self, run: Run, result: Result<Report, Error>) -> Ending {
         self.reporter.stop();
-        let (screen, report) = (&self.screen, result.unwrap_or_else(Error::into_report));
+        let (screen, mut report) = (&self.screen, result.unwrap_or_else(Error::into_report));
+        if report.status == Status::Interrupted && self.reporter.writing_for().is_none() {
+            // Stopped at the question, its counts are the plan's, and would read as done.
+            report.summary = Summary { outputs: report.summary.outputs, ..Summary::default() };
+        }
         let outputs = &report.summary.outputs;
         if report.status == Status::Done && matches!(run, Run::Up | Run::Preview) && !outputs.is_empty() {
             let values = render::named_values(screen.out, "  ", outputs.iter());
@@ -157,6 +163,17 @@ impl Invocation<'_> {
             Status::UnexpectedChanges => Exit::UnexpectedChanges,
         };
         (exit, report.summary)
+    }
+}
+
+/// Where a plan acts, for whoever is signed in to the wrong place.
+fn subscriptions(plan: &Plan) -> String {
+    let ids = plan.steps.iter().filter_map(|step| step.resource.id.as_deref()?.strip_prefix("/subscriptions/"));
+    let ids: BTreeSet<String> = ids.filter_map(|rest| rest.split('/').next()).map(render::one_line).collect();
+    match Vec::from_iter(ids).as_slice() {
+        [] => String::new(),
+        [only] => format!(" in subscription {only}"),
+        several => format!(" in subscriptions {}", several.join(", ")),
     }
 }
 

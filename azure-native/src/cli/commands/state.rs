@@ -52,11 +52,16 @@ impl Invocation<'_> {
             return Ok(());
         }
         resources.iter().for_each(|fields| self.screen.emit(&Tagged { event: "resource", fields }));
+        // Whole ids would wrap on a terminal.
+        let short = self.screen.out.symbols;
         let row = |recorded: Recorded| {
             let marks: String = marks(&recorded).iter().map(|mark| format!(" ({mark})")).collect();
-            [recorded.resource.name + &marks, recorded.resource.id.unwrap_or_default()]
+            let id = recorded.resource.id.unwrap_or_default();
+            let place = id.rsplit('/').next().filter(|_| short).unwrap_or(&id).to_owned();
+            [recorded.resource.name + &marks, recorded.resource.r#type, place]
         };
-        self.screen.print(&render::table(self.screen.out, ["NAME", "ID"], resources.into_iter().map(row).collect()));
+        let headings = ["NAME", "TYPE", if short { "NAME IN AZURE" } else { "ID" }];
+        self.screen.print(&render::table(self.screen.out, headings, resources.into_iter().map(row).collect()));
         Ok(())
     }
 

@@ -81,13 +81,13 @@ fn row(theme: Theme, tone: Tone, mark: &str, word: &str, work: &Progress, width:
     }
 }
 
-/// The line that an event about one resource leaves behind. Names take `width` columns.
-pub(in crate::cli) fn progress(theme: Theme, event: &Event, width: usize) -> Option<String> {
-    let (work, tone, mark, word, timed) = match event {
-        Event::Started(work) => (work, Tone::Faint, " ", tenses(work.action).0, false),
-        Event::Finished(work) => (work, Tone::of(work.action), "✓", tenses(work.action).1, true),
-        Event::Failed(work) => (work, Tone::Bad, "✗", "failed", true),
-        Event::Skipped(work) => (work, Tone::Faint, "-", "skipped", false),
+/// The line that an event about `work` leaves behind. Names take `width` columns.
+pub(in crate::cli) fn progress(theme: Theme, event: &Event, work: &Progress, width: usize) -> Option<String> {
+    let (tone, mark, word, timed) = match event {
+        Event::Started(_) => (Tone::Faint, " ", tenses(work.action).0, false),
+        Event::Finished(_) => (Tone::of(work.action), "✓", tenses(work.action).1, true),
+        Event::Failed(_) => (Tone::Bad, "✗", "failed", true),
+        Event::Skipped(_) => (Tone::Faint, "-", "skipped", false),
         _ => return None,
     };
     let time =
