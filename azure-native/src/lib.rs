@@ -7,6 +7,7 @@ mod arm;
 mod cli;
 pub mod deploy;
 mod engine;
+mod extras;
 mod model;
 mod output;
 mod plan;

@@ -201,6 +201,13 @@ pub(super) fn serve(arm: &mut Arm, call: &Call) -> Answer {
         ("POST", "keys", ["rotate"]) => slot.add(arm, slot.require(arm, false)?.record.sent),
         ("GET", "secrets" | "keys", [] | [_]) => slot.show(slot.require(arm, false)?, rest.first().copied(), true),
         ("PATCH", "secrets" | "keys", [] | [_]) => update(arm, &slot, rest.first().copied(), body),
+        ("PUT", "keys", ["rotationpolicy"]) => {
+            let mut object = slot.require(arm, false)?;
+            json::set(&mut object.record.body, "properties.rotationPolicy", body.clone());
+            slot.write(arm, &object);
+            arm.store.put(object.record);
+            Ok(Reply::json(200, body))
+        }
         ("DELETE", "secrets" | "keys", []) => {
             let object = slot.require(arm, false)?;
             arm.erase(&slot.address);

@@ -3,7 +3,7 @@
 use tokio::sync::Semaphore;
 
 use super::failure::Failure;
-use crate::arm::{ArmError, Client, Started, Write};
+use crate::arm::{ArmError, Client, Driver, Drivers, Started, Write};
 use crate::model::{ApiVersion, MAX_DEPTH, PropertyPath, ResourceId, Value};
 use crate::rules;
 
@@ -12,6 +12,7 @@ pub(super) const IN_FLIGHT: usize = 64;
 
 pub(super) struct Remote<'a> {
     pub(super) client: &'a Client,
+    drivers: Drivers,
     reads: Semaphore,
 }
 
@@ -32,7 +33,7 @@ fn identified(items: Vec<serde_json::Value>) -> Vec<(ResourceId, Value)> {
 
 impl<'a> Remote<'a> {
     pub(super) fn new(client: &'a Client) -> Self {
-        Self { client, reads: Semaphore::new(IN_FLIGHT) }
+        Self { client, drivers: Drivers::new(client), reads: Semaphore::new(IN_FLIGHT) }
     }
 
     /// Waits for a turn before it builds the request, so that thousands of waiting reads stay small.
@@ -48,7 +49,7 @@ impl<'a> Remote<'a> {
         version: &ApiVersion,
         declared: &Value,
     ) -> Result<Option<Value>, Failure> {
-        match self.in_turn(|| self.client.get(id, version)).await? {
+        match self.in_turn(|| self.drivers.get(id, version)).await? {
             Some(body) => self.with_separate_parts(id, version, declared, checked(body)?).await.map(Some),
             None => Ok(None),
         }
@@ -60,7 +61,7 @@ impl<'a> Remote<'a> {
         version: &ApiVersion,
         declared: &Value,
     ) -> Result<Value, Failure> {
-        let body = self.in_turn(|| self.client.get_after_write(id, version)).await?;
+        let body = self.in_turn(|| self.drivers.get_after_write(id, version)).await?;
         self.with_separate_parts(id, version, declared, checked(body)?).await
     }
 
@@ -83,7 +84,13 @@ impl<'a> Remote<'a> {
 
     /// Whether an item in a list of `id`'s siblings can stand for a read of it.
     pub(super) fn is_listed_whole(id: &ResourceId) -> bool {
-        rules::of(&id.arm_type()).separate_reads.is_empty()
+        rules::of(&id.arm_type()).separate_reads.is_empty() && Driver::of(id).is_none_or(Driver::is_read_by_arm)
+    }
+
+    /// The query that passes an option such as `RECOVER` to the driver of a secret or key, if it is `wanted`.
+    pub(super) fn option(id: &ResourceId, name: &str, wanted: bool) -> Vec<(String, String)> {
+        let applies = wanted && Driver::of(id) == Some(Driver::VaultObject);
+        applies.then(|| (name.to_owned(), String::new())).into_iter().collect()
     }
 
     /// The items of a collection.
@@ -113,6 +120,6 @@ impl<'a> Remote<'a> {
     }
 
     pub(super) async fn begin(&self, write: Write) -> Result<Started, ArmError> {
-        self.client.begin(write).await
+        self.drivers.begin(write).await
     }
 }

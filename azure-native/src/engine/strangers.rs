@@ -62,6 +62,14 @@ impl Run<'_> {
         let parent = id.parent().and_then(|parent| self.ledger.get(&parent));
         let inline =
             parent.map(|parent| inline_children(&parent.id, &parent.inputs, parent.rules())).unwrap_or_default();
-        self.ledger.get(id).is_some() || inline.iter().any(|item| item == id || stand_in(item).as_ref() == Some(id))
+        self.ledger.get(id).is_some()
+            || website_of(id).is_some_and(|website| self.ledger.get(&website).is_some())
+            || inline.iter().any(|item| item == id || stand_in(item).as_ref() == Some(id))
     }
+}
+
+/// The static website that made `id`, if that is an account's container `$web`.
+fn website_of(id: &ResourceId) -> Option<ResourceId> {
+    let account = id.key().strip_suffix("/blobservices/default/containers/$web")?;
+    ResourceId::parse(&format!("{account}/staticWebsite/default")).ok()
 }

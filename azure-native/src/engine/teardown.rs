@@ -7,10 +7,11 @@ use futures::stream::FuturesUnordered;
 
 use super::Diagnostic;
 use super::failure::Failure;
+use super::remote::Remote;
 use super::review::Approval;
 use super::run::Run;
 use super::write::{in_time, method};
-use crate::arm::{Method, Write};
+use crate::arm::{Method, PURGE, Write};
 use crate::model::{Location, ResourceId, Value};
 use crate::plan::{Action, Removal, ResourceInfo, body, deletion_order, generation_key};
 use crate::rules::Lifecycle;
@@ -143,7 +144,8 @@ impl Run<'_> {
             true => (Vec::new(), false),
         };
         let announced = !announcement.is_empty();
-        let write = Write { query: rules.delete_query.clone(), ..self.request(Method::Delete, id, api_version, None)? };
+        let query = [rules.delete_query.clone(), Remote::option(id, PURGE, record.purge)].concat();
+        let write = Write { query, ..self.request(Method::Delete, id, api_version, None)? };
         if let Err(failure) = self.send(write, announcement, resumable).await {
             if announced
                 && matches!(&failure, Failure::Azure(error) if !error.may_have_landed() || error.is_operation_failed())

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use super::Diagnostic;
 use super::failure::Failure;
+use super::remote::Remote;
 use super::run::Run;
-use crate::arm::{ArmError, Method, Operation, Started, Write};
+use crate::arm::{ArmError, Method, Operation, RECOVER, Started, Write};
 use crate::model::{ApiVersion, Location, PropertyPath, ResourceId, Value};
 use crate::plan::inline::{ChildWrite, child_writes, is_through_child};
 use crate::plan::{Refusal, Verdict, body, in_doubt, satisfies};
@@ -164,7 +165,8 @@ impl Run<'_> {
         let stale = self.ledger.get(id).filter(|_| !self.removed.borrow().contains(id));
         let open = Entry::Open { id: id.clone(), intent: Intent::Write(Arc::new(job.record.clone())) };
         let announcement = stale.map(|_| Entry::Remove { id: id.clone() }).into_iter().chain([open.clone()]).collect();
-        let write = self.request(method(rules.create_with), id, api_version, Some(&body))?;
+        let query = Remote::option(id, RECOVER, job.recover_soft_deleted);
+        let write = Write { query, ..self.request(method(rules.create_with), id, api_version, Some(&body))? };
         let error = match self.send(write, announcement, true).await {
             Ok(()) => return self.record(job, job.record.clone()).await,
             Err(Failure::Azure(error)) => error,

@@ -1,5 +1,6 @@
 //! The values that every layer shares, each with its own rule for comparing. No I/O, no async.
 
+pub(crate) mod blob;
 mod environment;
 mod id;
 mod known;

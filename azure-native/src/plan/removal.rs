@@ -36,7 +36,9 @@ impl Record {
             let mut through = rules::of(&parent.arm_type()).collections.iter().filter(|list| list.through_child);
             through.any(|list| list.child.as_ref().is_some_and(|child| child.eq_ignore_ascii_case(kind)))
         };
-        self.rules().lifecycle != Lifecycle::Normal || self.id.parent().is_some_and(is_pool_of)
+        self.rules().goes_with_parent
+            || self.rules().lifecycle != Lifecycle::Normal
+            || self.id.parent().is_some_and(is_pool_of)
     }
 }
 

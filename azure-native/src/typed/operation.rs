@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::task::Poll;
 
 use futures::future::BoxFuture;
@@ -26,6 +26,8 @@ struct TypedKind {
     operation: &'static Operation,
     /// `None` where an argument chooses the type, and only an id is given.
     arm_type: Option<String>,
+    /// What [`Declared::register_adapted`] keeps alive until the engine has finished with the resource.
+    kept: OnceLock<Box<dyn Send + Sync>>,
 }
 
 impl TypedKind {
@@ -90,7 +92,7 @@ fn arm_type(operation: &Operation, args: &Node) -> Result<String, Error> {
 
 pub(super) fn declaration(operation: &'static Operation, args: Node) -> Declaration {
     let arm_type = arm_type(operation, &args);
-    let kind = Arc::new(TypedKind { operation, arm_type: arm_type.clone().ok() });
+    let kind = Arc::new(TypedKind { operation, arm_type: arm_type.clone().ok(), kept: OnceLock::new() });
     let inputs = args.settle(move |args| {
         arm_type?;
         let encoded = encode_args(args)?;
@@ -116,6 +118,28 @@ impl Declared {
         options: ResourceOptions,
     ) -> Self {
         Self { handle: ctx.register(name.as_ref(), declaration(operation, args.into_input().0), options), operation }
+    }
+
+    /// For hand-written resources: `adapt` rewrites the resolved args, and returns something to keep alive.
+    #[cfg(any(feature = "keyvault", feature = "storage"))]
+    pub(crate) fn register_adapted<A, K: Send + Sync + 'static>(
+        operation: &'static Operation,
+        ctx: &Context,
+        name: &str,
+        args: impl IntoInput<A>,
+        options: ResourceOptions,
+        adapt: impl FnOnce(Inputs) -> Result<(Inputs, K), Error> + Send + 'static,
+    ) -> Self {
+        let kind = Arc::new(TypedKind { operation, arm_type: Some(operation.kind.to_owned()), kept: OnceLock::new() });
+        let keeper = kind.clone();
+        let inputs = declaration(operation, args.into_input().0).inputs.adapt(move |resolved| {
+            resolved.with(|inputs| {
+                let Some((inputs, kept)) = inputs?.map(adapt).transpose()? else { return Ok(None) };
+                keeper.kept.get_or_init(|| Box::new(kept));
+                Ok(Some(inputs))
+            })
+        });
+        Self { handle: ctx.register(name, Declaration { kind, inputs }, options), operation }
     }
 
     pub fn read(
@@ -168,7 +192,14 @@ fn existing(operation: &'static Operation, id: Node) -> Declaration {
         let id = encode_value(id, "id")?.ok_or_else(|| Error::new("`id`: it is required, and its value is `None`"))?;
         Ok(Inputs { address: Address::Id(id), api_version: operation.version.into(), body: Value::Null })
     });
-    Declaration { kind: Arc::new(TypedKind { operation, arm_type: arm_type(operation, &Node::Unset).ok() }), inputs }
+    Declaration {
+        kind: Arc::new(TypedKind {
+            operation,
+            arm_type: arm_type(operation, &Node::Unset).ok(),
+            kept: OnceLock::new(),
+        }),
+        inputs,
+    }
 }
 
 fn typed<T: Clone + Send + Sync + 'static>(output: &Output<Value>, decode: fn(&Value) -> T) -> Output<T> {

@@ -95,7 +95,11 @@ fn types_and_paths_exist_and_wrong_ones_are_caught() {
     let check = |types: Vec<(String, Rules)>| -> Vec<String> {
         types.iter().flat_map(|(arm_type, rules)| problems(&catalogue, arm_type, rules)).collect()
     };
-    let types = every_type();
+    let mut types = every_type();
+    // The types of `arm/drivers` that ARM does not have.
+    types.retain(|(name, _)| {
+        !["/vaults/accesspolicy", "/containers/blobs", "/staticwebsite"].iter().any(|own| name.ends_with(own))
+    });
     let holding = types.iter().filter(|(_, rules)| rules.holds_data).count();
     println!("{} types have rules, and {holding} hold data", types.len());
     assert_none(&check(types));
