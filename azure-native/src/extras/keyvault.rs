@@ -83,7 +83,7 @@ fn named(mut inputs: Inputs) -> Inputs {
     let part = |key| inputs.body.extract(&PropertyPath::of(&["properties", "policy", key]));
     let parts: Vec<_> = ["objectId", "applicationId"].into_iter().filter_map(part).collect();
     let texts: Option<Vec<_>> = parts.iter().map(Value::as_str).collect();
-    let joined = texts.filter(|texts| !texts.is_empty()).map_or(Value::Unknown, |texts| texts.join("_").into());
+    let joined = texts.filter(|texts| !texts.is_empty()).map_or(Value::Unknown, |texts| Value::String(texts.join("_")));
     if let Address::Parts { name, .. } = &mut inputs.address {
         *name = Some(joined.secret_if(parts.iter().any(Value::holds_secret)));
     }

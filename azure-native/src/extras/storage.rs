@@ -27,7 +27,7 @@ const LARGEST_FILE: u64 = 256 << 20;
 pub struct StorageAccountStaticWebsite {
     /// Always `$web`. A blob that takes its container from here waits for the website.
     #[properties]
-    container_name: String,
+    container_name: Option<String>,
     #[properties]
     #[wire = "error404Document"]
     error404_document: Option<String>,
@@ -111,9 +111,9 @@ pub struct BlobArgs {
 #[response]
 struct BlobState {
     #[properties]
-    name: String,
+    name: Option<String>,
     #[properties]
-    url: String,
+    url: Option<String>,
     #[properties]
     access_tier: Option<String>,
     #[properties]
@@ -211,7 +211,7 @@ fn move_name_to_id(inputs: &mut Inputs, logical: &str) -> Result<(), Error> {
     let encoded =
         given.as_str().map(blob::segment).transpose().map_err(|why| Error::new(format!("`blob_name`: {why}")))?;
     if let Address::Parts { name, .. } = &mut inputs.address {
-        *name = Some(encoded.map_or(Value::Unknown, Value::from).secret_if(given.is_secret()));
+        *name = Some(encoded.map_or(Value::Unknown, Value::String).secret_if(given.is_secret()));
     }
     Ok(())
 }
