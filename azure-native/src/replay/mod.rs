@@ -1,6 +1,7 @@
 //! Conformance: recordings of real ARM traffic, replayed through the real client and engine.
 
 mod client;
+mod engine;
 mod recording;
 mod responses;
 mod tape;
