@@ -18,6 +18,8 @@ mod replay;
 mod rules;
 #[rustfmt::skip]
 mod services;
+#[cfg(all(test, feature = "emulator", feature = "resources"))]
+mod smoke;
 mod state;
 #[cfg(feature = "emulator")]
 pub mod testing;

@@ -108,7 +108,8 @@ fn errors(report: &Report) -> String {
 
 impl Deployment {
     fn new(resource: &Address) -> Self {
-        let azure = Azure { resource: resource.clone(), live: None, tape: Tape::default(), next: None, unexpected: Vec::new() };
+        let azure =
+            Azure { resource: resource.clone(), live: None, tape: Tape::default(), next: None, unexpected: Vec::new() };
         let azure = Arc::new(Mutex::new(azure));
         let answering = azure.clone();
         let server = Server::start(false, move |seen, _| answering.lock().unwrap().answer(seen));
@@ -133,16 +134,22 @@ impl Deployment {
     /// Readies the write at the start of `window` and its polls. Gives the reads that followed its end.
     fn cue<'w>(&self, window: &'w [Exchange]) -> Vec<&'w Json> {
         let (write, last) = (&window[0], outcome(window).1);
-        let is_read = |read: &&Exchange| read.address() == write.address() && read.status == 200 && !read.after_other_writes;
+        let is_read =
+            |read: &&Exchange| read.address() == write.address() && read.status == 200 && !read.after_other_writes;
         let reads: Vec<_> = window[last.max(1)..].iter().filter(is_read).map(|read| &read.response).collect();
         // Where no read was recorded, the operation's result or the write's own answer stands in.
-        let answers = [&window[last].response, &write.response].into_iter().filter(|body| body.get("name").is_some() && body.get("status").is_none());
+        let answers = [&window[last].response, &write.response]
+            .into_iter()
+            .filter(|body| body.get("name").is_some() && body.get("status").is_none());
         let result = reads.iter().copied().chain(answers).next().unwrap_or(&write.request);
 
         let polls_resource = window[last].address().has_path_of(&write.address());
         let mut exchanges: Vec<_> = window[..=last].to_vec();
-        exchanges.retain(|exchange| polls_resource || exchange.method != "GET" || !exchange.address().has_path_of(&write.address()));
-        exchanges[0].url = format!("{}?api-version={}", write.url.split('?').next().unwrap(), write.address().version());
+        exchanges.retain(|exchange| {
+            polls_resource || exchange.method != "GET" || !exchange.address().has_path_of(&write.address())
+        });
+        exchanges[0].url =
+            format!("{}?api-version={}", write.url.split('?').next().unwrap(), write.address().version());
         let mut azure = self.azure();
         azure.tape = Tape::new(&exchanges);
         azure.next = match (outcome(window).0, &*write.method) {
@@ -159,7 +166,13 @@ impl Deployment {
         match outcome(window).0 {
             _ if !azure.unexpected.is_empty() => Err(format!("sent {:?}", azure.unexpected)),
             Outcome::Succeeded if report.status == Status::Done => Ok(true),
-            Outcome::Failed { code, .. } if report.status == Status::Failed && azure.tape.played[0] && errors(report).contains(code.as_deref().unwrap_or_default()) => Ok(false),
+            Outcome::Failed { code, .. }
+                if report.status == Status::Failed
+                    && azure.tape.played[0]
+                    && errors(report).contains(code.as_deref().unwrap_or_default()) =>
+            {
+                Ok(false)
+            }
             expected => Err(format!("expected {expected:?}, got {:?} {}", report.status, errors(report))),
         }
     }
@@ -174,7 +187,8 @@ impl Deployment {
                 return Ok(vec!["updates whose request was not recorded"]);
             }
             // As someone would who copies a resource from the portal.
-            body = Some(write.response.clone()).filter(Json::is_object).or(self.azure().next.clone()).unwrap_or(json!({}));
+            body =
+                Some(write.response.clone()).filter(Json::is_object).or(self.azure().next.clone()).unwrap_or(json!({}));
             body.as_object_mut().unwrap().retain(|key, _| !matches!(&**key, "id" | "name" | "type" | "etag" | "error"));
             if let Some(Json::Object(properties)) = body.get_mut("properties") {
                 properties.remove("provisioningState");
@@ -182,7 +196,11 @@ impl Deployment {
             labels.push("requests that were not recorded, and were made from the answer");
         }
         let program = async |ctx: Context| {
-            RawResource::new(&ctx, "it", RawResourceArgs::new().id(&*address.path).api_version(address.version()).body(body.clone()));
+            RawResource::new(
+                &ctx,
+                "it",
+                RawResourceArgs::new().id(&*address.path).api_version(address.version()).body(body.clone()),
+            );
             Ok(())
         };
         let preview = async || self.stack.preview(Options::new(), &program).await.map_err(|error| error.to_string());
@@ -205,7 +223,11 @@ impl Deployment {
         if !self.azure().tape.played[0] {
             return Err("the write was never sent".into());
         }
-        labels.push(if reads.is_empty() { "writes whose own answer stood in for a read" } else { "writes with a recorded read" });
+        labels.push(if reads.is_empty() {
+            "writes whose own answer stood in for a read"
+        } else {
+            "writes with a recorded read"
+        });
         // Each later read shows the resource as Azure went on to change it by itself.
         let mut lives: Vec<_> = self.azure().live.iter().chain(reads).cloned().collect();
         lives.dedup();
@@ -228,5 +250,7 @@ impl Deployment {
 }
 
 fn changes(report: &Report) -> String {
-    format!("{:?}", report.plan.steps())
+    let changes = report.plan.steps.iter().flat_map(|step| &step.changes);
+    let telling = changes.filter(|change| change.replaces || report.summary.replace == 0);
+    telling.map(|change| format!("{} {:?} -> {:?}; ", change.path, change.old, change.new)).collect()
 }
