@@ -237,7 +237,8 @@ fn write_fault(f: &mut fmt::Formatter<'_>, fault: &Fault, indent: usize) -> fmt:
         None => f.write_str(&printable(&message))?,
     }
     if let Some(target) = &fault.target {
-        write!(f, " (at {})", printable(target))?;
+        let bare = fault.code.is_none() && message.is_empty();
+        if bare { write!(f, "at {}", printable(target))? } else { write!(f, " (at {})", printable(target))? }
     }
     fault.details.iter().try_for_each(|detail| {
         write!(f, "\n{:indent$}  = cause: ", "")?;
@@ -249,7 +250,11 @@ impl fmt::Display for ArmError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Inner { status, fault, request, correlation_id, help, .. } = &*self.0;
         if fault.code.is_none() && fault.message.trim().is_empty() {
-            f.write_str("the request failed with no explanation")?;
+            f.write_str(if fault.target.is_some() {
+                "the request failed "
+            } else {
+                "the request failed with no explanation"
+            })?;
         }
         write_fault(f, fault, 0)?;
         match (request, status) {

@@ -56,7 +56,7 @@ impl Declared {
 
     fn id_named(&self, name: &str) -> Result<Option<ResourceId>, Refusal> {
         let id = self.collection.as_ref().map(|collection| {
-            crate::model::check_segment(name)?;
+            crate::model::check_existing_segment(name)?;
             ResourceId::parse(&format!("{collection}/{name}"))
         });
         id.transpose().map_err(Refusal::new)

@@ -11,15 +11,19 @@ use super::recording::{Address, Exchange, Outcome, Recording, outcome};
 use super::tape::{Tape, UNRECORDED};
 use super::{Verdict, replay_all};
 use crate::arm::tests::server::{Reply, Seen, Server};
-use crate::deploy::{Options, Report, Stack, Status};
+use crate::deploy::{Error, Options, Report, Stack, Status};
 use crate::model::ResourceId;
 use crate::{Context, RawResource, RawResourceArgs};
 
-const EXCLUDED: &[(&str, &str)] = &[];
+const EXCLUDED: &[(&str, &str)] = &[(
+    "Microsoft.Web/sites.slots.config-4",
+    "an unrecorded write changes pythonVersion before the last read: real drift",
+)];
 
 const CREATED: &str = "creates followed by an empty preview";
 const UPDATED: &str = "updates in place followed by an empty preview";
 const DESTROYED: &str = "destroys";
+const THROUGH_POOLS: &str = "updates that the engine sends to agentPools, which was not recorded";
 const FAILED: &str = "failures reported with their code";
 
 #[tokio::test]
@@ -95,7 +99,7 @@ async fn check(recording: &Recording) -> Verdict {
         };
         labels.extend(step.map_err(|why| format!("exchange {index}, {} {}: {why}", write.method, write.status))?);
         // From here on, the stack and the recording would disagree about what exists.
-        if expected != Outcome::Succeeded {
+        if expected != Outcome::Succeeded || labels.contains(&THROUGH_POOLS) {
             break;
         }
     }
@@ -103,7 +107,7 @@ async fn check(recording: &Recording) -> Verdict {
 }
 
 fn errors(report: &Report) -> String {
-    report.errors.iter().map(|error| format!("{error:?}")).collect()
+    report.errors.iter().map(|error| error.to_string().replace('\n', " ")).collect()
 }
 
 impl Deployment {
@@ -166,6 +170,10 @@ impl Deployment {
         match outcome(window).0 {
             _ if !azure.unexpected.is_empty() => Err(format!("sent {:?}", azure.unexpected)),
             Outcome::Succeeded if report.status == Status::Done => Ok(true),
+            // Deleting what is gone already succeeds.
+            Outcome::Failed { .. } if window[0].method == "DELETE" && window[0].status == 404 => {
+                (report.status == Status::Done).then_some(true).ok_or_else(|| errors(report))
+            }
             Outcome::Failed { code, .. }
                 if report.status == Status::Failed
                     && azure.tape.played[0]
@@ -203,9 +211,9 @@ impl Deployment {
             );
             Ok(())
         };
-        let preview = async || self.stack.preview(Options::new(), &program).await.map_err(|error| error.to_string());
+        let preview = async || self.stack.preview(Options::new(), &program).await.unwrap_or_else(Error::into_report);
         if exists {
-            let plan = preview().await?;
+            let plan = preview().await;
             if plan.summary.replace > 0 {
                 return if outcome(window).0 == Outcome::Succeeded {
                     Err(format!("planned a replacement for what Azure did in place: {}", changes(&plan)))
@@ -216,7 +224,11 @@ impl Deployment {
                 return Ok(vec!["repeated PUTs that change nothing"]);
             }
         }
-        let report = self.stack.up(Options::new(), &program).await.map_err(|error| error.to_string())?;
+        let report = self.stack.up(Options::new(), &program).await.unwrap_or_else(Error::into_report);
+        let to_pool = |write: &String| write.contains(&format!("{}/agentPools/", address.path));
+        if exists && self.azure().unexpected.iter().any(to_pool) {
+            return Ok(vec![THROUGH_POOLS]);
+        }
         if !self.ended_as_recorded(&report, window)? {
             return Ok(vec![FAILED]);
         }
@@ -233,7 +245,7 @@ impl Deployment {
         lives.dedup();
         for live in lives {
             self.azure().live = Some(live);
-            let plan = preview().await?;
+            let plan = preview().await;
             if plan.status != Status::Done || plan.summary.same != 1 {
                 return Err(format!("the next preview is not empty: {} {}", changes(&plan), errors(&plan)));
             }
@@ -244,7 +256,7 @@ impl Deployment {
 
     async fn delete(&self, window: &[Exchange]) -> Verdict {
         self.cue(window);
-        let report = self.stack.destroy(Options::new()).await.map_err(|error| error.to_string())?;
+        let report = self.stack.destroy(Options::new()).await.unwrap_or_else(Error::into_report);
         Ok(vec![if self.ended_as_recorded(&report, window)? { DESTROYED } else { FAILED }])
     }
 }
