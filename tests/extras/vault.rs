@@ -75,12 +75,15 @@ async fn a_secret_is_deleted_through_its_vault_and_recovered_or_purged_only_on_r
 #[tokio::test]
 async fn a_key_changes_its_settings_and_never_its_material() -> Outcome {
     let stack = TestStack::new()?;
-    let program = |size: i64, operation: &'static str, expiry: &'static str| {
+    let program = |size: i64, operation: Option<&'static str>, expiry: &'static str| {
         async move |ctx: Context| {
             let rotation =
                 RotationPolicyArgs::new().attributes(KeyRotationPolicyAttributesArgs::new().expiry_time(expiry));
-            let properties =
-                KeyPropertiesArgs::new().kty("RSA").key_size(size).key_ops([operation]).rotation_policy(rotation);
+            let properties = KeyPropertiesArgs::new()
+                .kty("RSA")
+                .key_size(size)
+                .key_ops(operation.map(|it| [it]))
+                .rotation_policy(rotation);
             let args = KeyArgs::new().resource_group_name("rg").vault_name(vault(&ctx, "")).properties(properties);
             Key::new(&ctx, "key", args);
             Ok(())
@@ -89,15 +92,17 @@ async fn a_key_changes_its_settings_and_never_its_material() -> Outcome {
     let live = || {
         stack.emulator().resource(&id(&stack, "KeyVault/vaults/vault/keys/key")).map(|key| key["properties"].clone())
     };
-    stack.up(program(2048, "sign", "P90D")).await?;
+    stack.up(program(2048, Some("sign"), "P90D")).await?;
     let version = live().unwrap()["keyUriWithVersion"].clone();
-    assert_eq!(counts(stack.up(program(2048, "wrapKey", "P1Y")).await?), [0, 1, 0, 0]);
+    assert_eq!(counts(stack.up(program(2048, Some("wrapKey"), "P1Y")).await?), [0, 1, 0, 0]);
     let key = live().unwrap();
     assert_eq!((&key["keyOps"], &key["keyUriWithVersion"]), (&json!(["wrapKey"]), &version));
     assert_eq!(key["rotationPolicy"]["attributes"]["expiryTime"], "P1Y");
 
+    let error = stack.up(program(2048, None, "P1Y")).await.unwrap_err().to_string();
+    assert!(error.contains("would keep its operations"), "{error}");
     let consent = || Options::new().allow_data_loss(true);
-    let error = stack.stack().up(consent(), program(4096, "wrapKey", "P1Y")).await.unwrap_err().to_string();
+    let error = stack.stack().up(consent(), program(4096, Some("wrapKey"), "P1Y")).await.unwrap_err().to_string();
     assert!(error.contains("a key keeps its size"), "{error}");
     stack.stack().up(consent(), only_vault).await?;
     assert_eq!(live(), None);
