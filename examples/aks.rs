@@ -44,7 +44,7 @@ fn main() -> std::process::ExitCode {
                 .resource_name(cluster.name()),
         );
         let kubeconfig = credentials.try_map(|credentials| -> Result<_, Box<dyn std::error::Error + Send + Sync>> {
-            let encoded = credentials.kubeconfigs.iter().find_map(|kubeconfig| kubeconfig.value.as_ref()?.as_str());
+            let encoded = credentials.kubeconfigs.iter().find_map(|kubeconfig| kubeconfig.value.as_deref());
             Ok(String::from_utf8(BASE64_STANDARD.decode(encoded.ok_or("the cluster has no kubeconfig")?)?)?)
         });
 

@@ -22,6 +22,7 @@ pub(crate) struct Join {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Extras {
+    pub from: Option<String>,
     pub exports: Vec<String>,
     pub replaces: Vec<String>,
 }

@@ -57,7 +57,8 @@ pub fn regenerate(workspace: &Path, reference: &Path, mode: Mode) -> Result<Vec<
         let generated: Vec<_> = service.items.iter().filter(|item| !item.handwritten).cloned().collect();
         let module = Module::new(service, &generated, &folder, &settings)?;
         coverage.count_arguments(name, &module, pulumi.get(name));
-        library.add_service(name, service, &module, &settings);
+        let from = overlay.extras.get(name).and_then(|extras| extras.from.clone());
+        library.add_service(name, service, &module, &settings, &from.unwrap_or_else(|| format!("extras::{name}")));
         for version in &service.shipped_versions {
             let path = format!("{name}::{}", crate::version_module(version));
             let settings = Settings { path: Some(&path), reserved: &[], ..settings };
@@ -154,7 +155,7 @@ struct Library {
 }
 
 impl Library {
-    fn add_service(&mut self, name: &str, service: &Service, module: &Module, settings: &Settings) {
+    fn add_service(&mut self, name: &str, service: &Service, module: &Module, settings: &Settings, extras: &str) {
         let mut namespaces: Vec<_> = service.items.iter().map(|item| crate::index::namespace(&item.arm_type)).collect();
         namespaces.sort_by_key(|namespace| (namespace.to_lowercase(), *namespace));
         namespaces.dedup_by_key(|namespace| namespace.to_lowercase());
@@ -164,7 +165,7 @@ impl Library {
             text += &format!("#[cfg(feature = \"{name}-{child}\")]\npub mod {child};\n\n");
         }
         if !settings.reserved.is_empty() {
-            text += &format!("pub use crate::extras::{name}::{{{}}};\n\n", settings.reserved.join(", "));
+            text += &format!("pub use crate::{extras}::{{{}}};\n\n", settings.reserved.join(", "));
         }
         self.files.insert(format!("{SERVICES}/{name}.rs"), text + &module.print(settings) + &Self::resources(module));
         self.modules += &format!("#[cfg(feature = \"{name}\")]\npub mod {name};\n");

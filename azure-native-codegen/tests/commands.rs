@@ -182,6 +182,7 @@ fn every_type_can_be_generated_at_every_version() {
             .map(|it| it.unwrap().path())
             .collect();
     }
+    files.retain(|version| version.is_dir());
     files.sort();
     let (mut pairs, mut lost) = (std::collections::BTreeSet::new(), Vec::new());
     for path in files.iter().step_by(one_in) {

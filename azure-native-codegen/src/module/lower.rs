@@ -144,8 +144,16 @@ impl<'a> Lowering<'a> {
                 && is_map
                 && (holds_nothing || inner.properties.contains_key("clientId"));
         }
-        field.ty =
-            if field.id_set { Type::List(Box::new(Type::String)) } else { self.ty(object, property.target, key, hint) };
+        // Bytes are text on the wire, but the type data has them as "any": only the description tells.
+        let description = property.description.to_lowercase().replace(['-', ' '], "");
+        let is_bytes = node.kind == Kind::Any && description.contains("base64") && !description.contains("json");
+        field.ty = if field.id_set {
+            Type::List(Box::new(Type::String))
+        } else if is_bytes {
+            Type::String
+        } else {
+            self.ty(object, property.target, key, hint)
+        };
     }
 
     pub(super) fn ty(&mut self, object: &Object, at: Ref, key: &str, hint: &FieldHint) -> Type {

@@ -1872,7 +1872,7 @@ pub struct ListManagedClusterAccessProfileResult {
     system_data: Option<SystemDataResponse>,
     tags: BTreeMap<String, String>,
     r#type: Option<String>,
-    #[properties] kube_config: Option<json::Value>,
+    #[properties] kube_config: Option<String>,
 }
 
 #[action(name = "listClusterAdminCredential", kind = "Microsoft.ContainerService/managedClusters", version = "2026-05-01",
@@ -2080,7 +2080,7 @@ pub struct GetManagedClusterAccessProfileResult {
     name: Option<String>,
     tags: BTreeMap<String, String>,
     r#type: Option<String>,
-    #[properties] kube_config: Option<json::Value>,
+    #[properties] kube_config: Option<String>,
     azure_api_version: Option<String>,
 }
 
@@ -3450,7 +3450,7 @@ pub enum ExtendedLocationTypes {
 #[response]
 pub struct FleetCredentialResultResponse {
     name: Option<String>,
-    value: Option<json::Value>,
+    value: Option<String>,
 }
 
 #[args]
@@ -3979,7 +3979,7 @@ pub struct LinuxOSConfigResponse {
 #[response]
 pub struct ListManagedClusterAdminCredentialsCredentialResultResponse {
     name: Option<String>,
-    value: Option<json::Value>,
+    value: Option<String>,
 }
 
 #[enumeration(open)]

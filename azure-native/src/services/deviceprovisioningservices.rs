@@ -225,13 +225,13 @@ pub enum AllocationPolicy {
 
 #[args]
 pub struct CertificatePropertiesArgs {
-    certificate: json::Value,
+    certificate: String,
     is_verified: bool,
 }
 
 #[response]
 pub struct CertificatePropertiesResponse {
-    certificate: Option<json::Value>,
+    certificate: Option<String>,
     created: Option<String>,
     expiry: Option<String>,
     is_verified: Option<bool>,

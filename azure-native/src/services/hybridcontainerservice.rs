@@ -444,7 +444,7 @@ pub struct ControlPlaneProfileResponse {
 #[response]
 pub struct CredentialResultResponse {
     name: Option<String>,
-    value: Option<json::Value>,
+    value: Option<String>,
 }
 
 #[args]

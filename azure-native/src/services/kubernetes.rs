@@ -214,7 +214,7 @@ pub enum ConnectedClusterKind {
 #[response]
 pub struct CredentialResultResponse {
     name: Option<String>,
-    value: Option<json::Value>,
+    value: Option<String>,
 }
 
 #[args]

@@ -1163,7 +1163,7 @@ pub struct VaultCertificate {
     name: Option<String>,
     r#type: Option<String>,
     #[properties] auth_type: Option<String>,
-    #[properties] certificate: Option<json::Value>,
+    #[properties] certificate: Option<String>,
     azure_api_version: Option<String>,
 }
 
@@ -1173,7 +1173,7 @@ pub struct VaultCertificateArgs {
     #[required] #[address] vault_name: String,
     #[address] certificate_name: String,
     #[properties] auth_type: VaultCertificateAuthType,
-    #[properties] certificate: json::Value,
+    #[properties] certificate: String,
 }
 
 /// A `Microsoft.RecoveryServices/vaults/extendedInformation`, at API version `2026-07-01`.

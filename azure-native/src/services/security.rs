@@ -2720,8 +2720,8 @@ pub struct GetMdeOnboardingResult {
     name: Option<String>,
     system_data: Option<SystemDataResponse>,
     r#type: Option<String>,
-    #[properties] onboarding_package_linux: Option<json::Value>,
-    #[properties] onboarding_package_windows: Option<json::Value>,
+    #[properties] onboarding_package_linux: Option<String>,
+    #[properties] onboarding_package_windows: Option<String>,
     azure_api_version: Option<String>,
 }
 

@@ -58,7 +58,7 @@ impl<T> fmt::Debug for Input<T> {
 /// | An enum | The enum, and text where Azure's list is open |
 /// | Args | Those args, once all that they require is set; for a union, those of any variant |
 /// | A list | An array, a slice or a `Vec`, or [`inputs!`](crate::inputs) for items of different kinds |
-/// | A map | A `BTreeMap`, a `HashMap`, or an array or a `Vec` of pairs |
+/// | A map | A `BTreeMap`, a `HashMap`, or an array or a `Vec` of pairs; a map of free JSON also takes free JSON |
 /// | Free JSON | A `serde_json::Value`, [`json_input!`](crate::json_input), or a plain value |
 ///
 /// Each may also be inside an `Option` (`None` is unset), an [`Output`] or a [`Secret`], at any depth.

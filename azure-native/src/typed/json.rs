@@ -12,6 +12,9 @@ use crate::model::Value;
 conversions! {
     [] Json => Json = |it| Node::Value(it.into());
     [] &Json => Json = |it| Node::Value(it.clone().into());
+    [] Json => BTreeMap<String, Json> = |it| Node::Value(it.into());
+    [] &Json => BTreeMap<String, Json> = |it| Node::Value(it.clone().into());
+    [] Input<Json> => BTreeMap<String, Json> = |it| it.0;
     [] String => Json = |it| text(it);
     [] &String => Json = |it| text(it);
     [] &str => Json = |it| text(it);
@@ -24,12 +27,12 @@ conversions! {
     [] u32 => Json = |it| integer(it);
     [] u64 => Json = |it| integer(it);
     [] usize => Json = |it| integer(it);
-    [I: IntoInput<Json>, const N: usize] [I; N] => Json = |it| list(it);
-    [I: IntoInput<Json>] Vec<I> => Json = |it| list(it);
-    [I: IntoInput<Json> + Clone] &Vec<I> => Json = |it| list(it.clone());
-    [I: IntoInput<Json> + Clone] &[I] => Json = |it| list(it.to_vec());
-    [K: Into<String>, I: IntoInput<Json>] BTreeMap<K, I> => Json = |it| map(it);
-    [K: Into<String>, I: IntoInput<Json>, S] HashMap<K, I, S> => Json = |it| map(it);
+    [I: IntoInput<Json>, const N: usize] [I; N] => Json = |it| list::<Json>(it);
+    [I: IntoInput<Json>] Vec<I> => Json = |it| list::<Json>(it);
+    [I: IntoInput<Json> + Clone] &Vec<I> => Json = |it| list::<Json>(it.clone());
+    [I: IntoInput<Json> + Clone] &[I] => Json = |it| list::<Json>(it.to_vec());
+    [K: Into<String>, I: IntoInput<Json>] BTreeMap<K, I> => Json = |it| map::<Json>(it);
+    [K: Into<String>, I: IntoInput<Json>, S] HashMap<K, I, S> => Json = |it| map::<Json>(it);
     [R: Record] R => Json = |it| {
         let mut value = it.encode();
         R::shape().mark_sensitive(&mut value);
@@ -43,9 +46,9 @@ pub fn json_leaf(value: &(impl IntoInput<Json> + Clone)) -> Input<Json> {
 }
 
 pub fn json_list(items: Vec<Input<Json>>) -> Input<Json> {
-    Input::new(list(items))
+    Input::new(list::<Json>(items))
 }
 
 pub fn json_object(entries: Vec<(String, Input<Json>)>) -> Input<Json> {
-    Input::new(map(entries))
+    Input::new(map::<Json>(entries))
 }

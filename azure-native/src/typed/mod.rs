@@ -2,6 +2,8 @@
 
 mod address;
 mod body;
+#[cfg(feature = "resources")]
+pub(crate) mod generic;
 mod input;
 mod interpolate;
 mod json;

@@ -202,7 +202,7 @@ fn existing(operation: &'static Operation, id: Node) -> Declaration {
     }
 }
 
-fn typed<T: Clone + Send + Sync + 'static>(output: &Output<Value>, decode: fn(&Value) -> T) -> Output<T> {
+pub(super) fn typed<T: Clone + Send + Sync + 'static>(output: &Output<Value>, decode: fn(&Value) -> T) -> Output<T> {
     output.adapt(move |resolved| resolved.with(|value| Ok(value?.as_ref().map(decode))))
 }
 

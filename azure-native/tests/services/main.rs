@@ -1,0 +1,9 @@
+//! The generated services, seen from outside the crate. `.ci/suites/services` runs this with every service on.
+#![cfg(feature = "emulator")]
+
+mod compiler;
+#[cfg(all(feature = "containerservice", feature = "edge", feature = "resources"))]
+mod programs;
+mod round_trip;
+mod sample;
+mod text;
