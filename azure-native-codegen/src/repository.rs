@@ -184,9 +184,10 @@ impl Library {
 
     /// Inline, so that only a program that asks for the schemas pays for compiling them.
     fn resources(module: &Module) -> String {
-        let schemas: String = module.resources().map(|name| format!("        <{name} as Typed>::schema,\n")).collect();
+        let schemas: String =
+            module.resources().map(|name| format!("        <{name} as crate::declare::Typed>::schema,\n")).collect();
         format!(
-            "\n#[inline]\npub(crate) fn resources() -> &'static [fn() -> &'static Operation] {{\n    &[\n{schemas}    ]\n}}\n"
+            "\n#[inline]\npub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {{\n    &[\n{schemas}    ]\n}}\n"
         )
     }
 

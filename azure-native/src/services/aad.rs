@@ -437,9 +437,9 @@ pub enum TlsV1 {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <DomainService as Typed>::schema,
-        <OuContainer as Typed>::schema,
+        <DomainService as crate::declare::Typed>::schema,
+        <OuContainer as crate::declare::Typed>::schema,
     ]
 }

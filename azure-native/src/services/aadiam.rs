@@ -279,11 +279,11 @@ pub struct TagsResourceArgs {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <DiagnosticSetting as Typed>::schema,
-        <AzureADMetric as Typed>::schema,
-        <PrivateLinkForAzureAd as Typed>::schema,
-        <PrivateLinkForAzureAdPrivateEndpointConnection as Typed>::schema,
+        <DiagnosticSetting as crate::declare::Typed>::schema,
+        <AzureADMetric as crate::declare::Typed>::schema,
+        <PrivateLinkForAzureAd as crate::declare::Typed>::schema,
+        <PrivateLinkForAzureAdPrivateEndpointConnection as crate::declare::Typed>::schema,
     ]
 }

@@ -65,8 +65,8 @@ pub struct CanonicalSupportPlanInfoDefinitionResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <SupportPlanType as Typed>::schema,
+        <SupportPlanType as crate::declare::Typed>::schema,
     ]
 }

@@ -394,10 +394,10 @@ pub struct TimeSeriesEntityItemResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Assessment as Typed>::schema,
-        <Suppression as Typed>::schema,
-        <Configuration as Typed>::schema,
+        <Assessment as crate::declare::Typed>::schema,
+        <Suppression as crate::declare::Typed>::schema,
+        <Configuration as crate::declare::Typed>::schema,
     ]
 }

@@ -564,12 +564,12 @@ pub struct UnitSystemsInfoResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <DataManagerForAgricultureResource as Typed>::schema,
-        <DataConnector as Typed>::schema,
-        <Extension as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <Solution as Typed>::schema,
+        <DataManagerForAgricultureResource as crate::declare::Typed>::schema,
+        <DataConnector as crate::declare::Typed>::schema,
+        <Extension as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <Solution as crate::declare::Typed>::schema,
     ]
 }

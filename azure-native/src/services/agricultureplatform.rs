@@ -258,8 +258,8 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <AgriService as Typed>::schema,
+        <AgriService as crate::declare::Typed>::schema,
     ]
 }

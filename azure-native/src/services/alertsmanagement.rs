@@ -881,13 +881,13 @@ pub struct WeeklyRecurrenceResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ActionRuleByName as Typed>::schema,
-        <AlertProcessingRuleByName as Typed>::schema,
-        <Issue as Typed>::schema,
-        <PrometheusRuleGroup as Typed>::schema,
-        <SmartDetectorAlertRule as Typed>::schema,
-        <TenantActivityLogAlert as Typed>::schema,
+        <ActionRuleByName as crate::declare::Typed>::schema,
+        <AlertProcessingRuleByName as crate::declare::Typed>::schema,
+        <Issue as crate::declare::Typed>::schema,
+        <PrometheusRuleGroup as crate::declare::Typed>::schema,
+        <SmartDetectorAlertRule as crate::declare::Typed>::schema,
+        <TenantActivityLogAlert as crate::declare::Typed>::schema,
     ]
 }

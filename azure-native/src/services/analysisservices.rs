@@ -158,8 +158,8 @@ pub enum SkuTier {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ServerDetails as Typed>::schema,
+        <ServerDetails as crate::declare::Typed>::schema,
     ]
 }

@@ -731,16 +731,16 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Service as Typed>::schema,
-        <MetadataSchema as Typed>::schema,
-        <Workspace as Typed>::schema,
-        <Api as Typed>::schema,
-        <ApiSource as Typed>::schema,
-        <Environment as Typed>::schema,
-        <ApiVersion as Typed>::schema,
-        <Deployment as Typed>::schema,
-        <ApiDefinition as Typed>::schema,
+        <Service as crate::declare::Typed>::schema,
+        <MetadataSchema as crate::declare::Typed>::schema,
+        <Workspace as crate::declare::Typed>::schema,
+        <Api as crate::declare::Typed>::schema,
+        <ApiSource as crate::declare::Typed>::schema,
+        <Environment as crate::declare::Typed>::schema,
+        <ApiVersion as crate::declare::Typed>::schema,
+        <Deployment as crate::declare::Typed>::schema,
+        <ApiDefinition as crate::declare::Typed>::schema,
     ]
 }

@@ -489,11 +489,11 @@ pub enum WebhookStatus {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Report as Typed>::schema,
-        <Evidence as Typed>::schema,
-        <ScopingConfiguration as Typed>::schema,
-        <Webhook as Typed>::schema,
+        <Report as crate::declare::Typed>::schema,
+        <Evidence as crate::declare::Typed>::schema,
+        <ScopingConfiguration as crate::declare::Typed>::schema,
+        <Webhook as crate::declare::Typed>::schema,
     ]
 }

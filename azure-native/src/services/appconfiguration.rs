@@ -607,12 +607,12 @@ pub struct UserIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ConfigurationStore as Typed>::schema,
-        <KeyValue as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <Replica as Typed>::schema,
-        <ConfigurationStoreSnapshot as Typed>::schema,
+        <ConfigurationStore as crate::declare::Typed>::schema,
+        <KeyValue as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <Replica as crate::declare::Typed>::schema,
+        <ConfigurationStoreSnapshot as crate::declare::Typed>::schema,
     ]
 }

@@ -1068,19 +1068,19 @@ pub struct WorkbookTemplateLocalizedGalleryResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Component as Typed>::schema,
-        <MyWorkbook as Typed>::schema,
-        <WebTest as Typed>::schema,
-        <Workbook as Typed>::schema,
-        <WorkbookTemplate as Typed>::schema,
-        <ComponentLinkedStorageAccount as Typed>::schema,
-        <ExportConfiguration as Typed>::schema,
-        <Favorite as Typed>::schema,
-        <ProactiveDetectionConfiguration as Typed>::schema,
-        <ComponentAnalyticsItem as Typed>::schema,
-        <ComponentMyanalyticsItem as Typed>::schema,
-        <ComponentPricingPlan as Typed>::schema,
+        <Component as crate::declare::Typed>::schema,
+        <MyWorkbook as crate::declare::Typed>::schema,
+        <WebTest as crate::declare::Typed>::schema,
+        <Workbook as crate::declare::Typed>::schema,
+        <WorkbookTemplate as crate::declare::Typed>::schema,
+        <ComponentLinkedStorageAccount as crate::declare::Typed>::schema,
+        <ExportConfiguration as crate::declare::Typed>::schema,
+        <Favorite as crate::declare::Typed>::schema,
+        <ProactiveDetectionConfiguration as crate::declare::Typed>::schema,
+        <ComponentAnalyticsItem as crate::declare::Typed>::schema,
+        <ComponentMyanalyticsItem as crate::declare::Typed>::schema,
+        <ComponentPricingPlan as crate::declare::Typed>::schema,
     ]
 }

@@ -275,9 +275,9 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <AppLink as Typed>::schema,
-        <AppLinkMember as Typed>::schema,
+        <AppLink as crate::declare::Typed>::schema,
+        <AppLinkMember as crate::declare::Typed>::schema,
     ]
 }

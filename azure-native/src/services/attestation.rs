@@ -196,9 +196,9 @@ pub enum TpmAttestationAuthenticationType {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <AttestationProvider as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
+        <AttestationProvider as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
     ]
 }

@@ -535,14 +535,14 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ConfigurationProfile as Typed>::schema,
-        <ConfigurationProfileAssignment as Typed>::schema,
-        <ConfigurationProfileHCIAssignment as Typed>::schema,
-        <ConfigurationProfileHCRPAssignment as Typed>::schema,
-        <ConfigurationProfilesVersion as Typed>::schema,
-        <Account as Typed>::schema,
-        <ConfigurationProfilePreference as Typed>::schema,
+        <ConfigurationProfile as crate::declare::Typed>::schema,
+        <ConfigurationProfileAssignment as crate::declare::Typed>::schema,
+        <ConfigurationProfileHCIAssignment as crate::declare::Typed>::schema,
+        <ConfigurationProfileHCRPAssignment as crate::declare::Typed>::schema,
+        <ConfigurationProfilesVersion as crate::declare::Typed>::schema,
+        <Account as crate::declare::Typed>::schema,
+        <ConfigurationProfilePreference as crate::declare::Typed>::schema,
     ]
 }

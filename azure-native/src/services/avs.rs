@@ -2167,27 +2167,27 @@ pub struct WorkloadNetworkSegmentSubnetResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <PrivateCloud as Typed>::schema,
-        <Addon as Typed>::schema,
-        <Authorization as Typed>::schema,
-        <CloudLink as Typed>::schema,
-        <Cluster as Typed>::schema,
-        <GlobalReachConnection as Typed>::schema,
-        <HcxEnterpriseSite as Typed>::schema,
-        <IscsiPath as Typed>::schema,
-        <License as Typed>::schema,
-        <PureStoragePolicy as Typed>::schema,
-        <ScriptExecution as Typed>::schema,
-        <Datastore as Typed>::schema,
-        <PlacementPolicy as Typed>::schema,
-        <WorkloadNetworkDhcp as Typed>::schema,
-        <WorkloadNetworkDnsService as Typed>::schema,
-        <WorkloadNetworkDnsZone as Typed>::schema,
-        <WorkloadNetworkPortMirroring as Typed>::schema,
-        <WorkloadNetworkPublicIP as Typed>::schema,
-        <WorkloadNetworkSegment as Typed>::schema,
-        <WorkloadNetworkVMGroup as Typed>::schema,
+        <PrivateCloud as crate::declare::Typed>::schema,
+        <Addon as crate::declare::Typed>::schema,
+        <Authorization as crate::declare::Typed>::schema,
+        <CloudLink as crate::declare::Typed>::schema,
+        <Cluster as crate::declare::Typed>::schema,
+        <GlobalReachConnection as crate::declare::Typed>::schema,
+        <HcxEnterpriseSite as crate::declare::Typed>::schema,
+        <IscsiPath as crate::declare::Typed>::schema,
+        <License as crate::declare::Typed>::schema,
+        <PureStoragePolicy as crate::declare::Typed>::schema,
+        <ScriptExecution as crate::declare::Typed>::schema,
+        <Datastore as crate::declare::Typed>::schema,
+        <PlacementPolicy as crate::declare::Typed>::schema,
+        <WorkloadNetworkDhcp as crate::declare::Typed>::schema,
+        <WorkloadNetworkDnsService as crate::declare::Typed>::schema,
+        <WorkloadNetworkDnsZone as crate::declare::Typed>::schema,
+        <WorkloadNetworkPortMirroring as crate::declare::Typed>::schema,
+        <WorkloadNetworkPublicIP as crate::declare::Typed>::schema,
+        <WorkloadNetworkSegment as crate::declare::Typed>::schema,
+        <WorkloadNetworkVMGroup as crate::declare::Typed>::schema,
     ]
 }

@@ -236,10 +236,10 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <B2CTenant as Typed>::schema,
-        <CIAMTenant as Typed>::schema,
-        <GuestUsage as Typed>::schema,
+        <B2CTenant as crate::declare::Typed>::schema,
+        <CIAMTenant as crate::declare::Typed>::schema,
+        <GuestUsage as crate::declare::Typed>::schema,
     ]
 }

@@ -2319,17 +2319,17 @@ pub enum Version {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <DataController as Typed>::schema,
-        <PostgresInstance as Typed>::schema,
-        <SqlManagedInstance as Typed>::schema,
-        <SqlServerEsuLicense as Typed>::schema,
-        <SqlServerInstance as Typed>::schema,
-        <SqlServerLicense as Typed>::schema,
-        <ActiveDirectoryConnector as Typed>::schema,
-        <FailoverGroup as Typed>::schema,
-        <SqlServerAvailabilityGroup as Typed>::schema,
-        <SqlServerDatabase as Typed>::schema,
+        <DataController as crate::declare::Typed>::schema,
+        <PostgresInstance as crate::declare::Typed>::schema,
+        <SqlManagedInstance as crate::declare::Typed>::schema,
+        <SqlServerEsuLicense as crate::declare::Typed>::schema,
+        <SqlServerInstance as crate::declare::Typed>::schema,
+        <SqlServerLicense as crate::declare::Typed>::schema,
+        <ActiveDirectoryConnector as crate::declare::Typed>::schema,
+        <FailoverGroup as crate::declare::Typed>::schema,
+        <SqlServerAvailabilityGroup as crate::declare::Typed>::schema,
+        <SqlServerDatabase as crate::declare::Typed>::schema,
     ]
 }

@@ -112,9 +112,9 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <SqlServerRegistration as Typed>::schema,
-        <SqlServer as Typed>::schema,
+        <SqlServerRegistration as crate::declare::Typed>::schema,
+        <SqlServer as crate::declare::Typed>::schema,
     ]
 }

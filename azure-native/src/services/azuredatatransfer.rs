@@ -1042,11 +1042,11 @@ pub enum XmlReferenceType {
 #[doc(no_inline)] pub use self::FlowPropertiesResponse as FlowPropertieslistListFlowsByPipelineResponse;
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Connection as Typed>::schema,
-        <Pipeline as Typed>::schema,
-        <Flow as Typed>::schema,
-        <FlowProfile as Typed>::schema,
+        <Connection as crate::declare::Typed>::schema,
+        <Pipeline as crate::declare::Typed>::schema,
+        <Flow as crate::declare::Typed>::schema,
+        <FlowProfile as crate::declare::Typed>::schema,
     ]
 }

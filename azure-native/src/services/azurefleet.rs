@@ -1408,8 +1408,8 @@ pub enum WindowsVMGuestPatchMode {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Fleet as Typed>::schema,
+        <Fleet as crate::declare::Typed>::schema,
     ]
 }

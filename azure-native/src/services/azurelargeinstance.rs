@@ -323,9 +323,9 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <AzureLargeInstance as Typed>::schema,
-        <AzureLargeStorageInstance as Typed>::schema,
+        <AzureLargeInstance as crate::declare::Typed>::schema,
+        <AzureLargeStorageInstance as crate::declare::Typed>::schema,
     ]
 }

@@ -131,8 +131,8 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Account as Typed>::schema,
+        <Account as crate::declare::Typed>::schema,
     ]
 }

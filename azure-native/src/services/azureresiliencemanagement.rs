@@ -1399,13 +1399,13 @@ pub struct ZonalDrillPropertiesResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Drill as Typed>::schema,
-        <GoalAssignment as Typed>::schema,
-        <GoalTemplate as Typed>::schema,
-        <RecoveryPlan as Typed>::schema,
-        <UsagePlan as Typed>::schema,
-        <Enrollment as Typed>::schema,
+        <Drill as crate::declare::Typed>::schema,
+        <GoalAssignment as crate::declare::Typed>::schema,
+        <GoalTemplate as crate::declare::Typed>::schema,
+        <RecoveryPlan as crate::declare::Typed>::schema,
+        <UsagePlan as crate::declare::Typed>::schema,
+        <Enrollment as crate::declare::Typed>::schema,
     ]
 }

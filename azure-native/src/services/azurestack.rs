@@ -412,10 +412,10 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <LinkedSubscription as Typed>::schema,
-        <Registration as Typed>::schema,
-        <CustomerSubscription as Typed>::schema,
+        <LinkedSubscription as crate::declare::Typed>::schema,
+        <Registration as crate::declare::Typed>::schema,
+        <CustomerSubscription as crate::declare::Typed>::schema,
     ]
 }

@@ -307,9 +307,9 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <AzureBareMetalInstance as Typed>::schema,
-        <AzureBareMetalStorageInstance as Typed>::schema,
+        <AzureBareMetalInstance as crate::declare::Typed>::schema,
+        <AzureBareMetalStorageInstance as crate::declare::Typed>::schema,
     ]
 }

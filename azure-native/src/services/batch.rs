@@ -1675,12 +1675,12 @@ pub struct WindowsUserConfigurationResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <BatchAccount as Typed>::schema,
-        <Application as Typed>::schema,
-        <Pool as Typed>::schema,
-        <ApplicationPackage as Typed>::schema,
-        <BatchAccountCertificate as Typed>::schema,
+        <BatchAccount as crate::declare::Typed>::schema,
+        <Application as crate::declare::Typed>::schema,
+        <Pool as crate::declare::Typed>::schema,
+        <ApplicationPackage as crate::declare::Typed>::schema,
+        <BatchAccountCertificate as crate::declare::Typed>::schema,
     ]
 }

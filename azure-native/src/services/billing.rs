@@ -3978,26 +3978,26 @@ pub struct UtilizationResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <AssociatedTenant as Typed>::schema,
-        <BillingProfile as Typed>::schema,
-        <BillingRoleAssignmentByBillingAccount as Typed>::schema,
-        <BillingRoleAssignmentByDepartment as Typed>::schema,
-        <BillingRoleAssignmentByEnrollmentAccount as Typed>::schema,
-        <InvoiceSection as Typed>::schema,
-        <BillingProfileCustomerPolicy as Typed>::schema,
-        <BillingProfileCustomerTransfer as Typed>::schema,
-        <BillingProfileInstruction as Typed>::schema,
-        <InvoiceSectionTransfer as Typed>::schema,
-        <BillingProfilePolicy as Typed>::schema,
-        <BillingAccountBillingSubscriptionAlias as Typed>::schema,
-        <BillingAccountCustomerPolicy as Typed>::schema,
-        <BillingAccountInvoiceSection as Typed>::schema,
-        <BillingAccountLineOfCredit as Typed>::schema,
-        <BillingAccountMigration as Typed>::schema,
-        <BillingAccountPolicy as Typed>::schema,
-        <BillingRequest as Typed>::schema,
-        <Promotion as Typed>::schema,
+        <AssociatedTenant as crate::declare::Typed>::schema,
+        <BillingProfile as crate::declare::Typed>::schema,
+        <BillingRoleAssignmentByBillingAccount as crate::declare::Typed>::schema,
+        <BillingRoleAssignmentByDepartment as crate::declare::Typed>::schema,
+        <BillingRoleAssignmentByEnrollmentAccount as crate::declare::Typed>::schema,
+        <InvoiceSection as crate::declare::Typed>::schema,
+        <BillingProfileCustomerPolicy as crate::declare::Typed>::schema,
+        <BillingProfileCustomerTransfer as crate::declare::Typed>::schema,
+        <BillingProfileInstruction as crate::declare::Typed>::schema,
+        <InvoiceSectionTransfer as crate::declare::Typed>::schema,
+        <BillingProfilePolicy as crate::declare::Typed>::schema,
+        <BillingAccountBillingSubscriptionAlias as crate::declare::Typed>::schema,
+        <BillingAccountCustomerPolicy as crate::declare::Typed>::schema,
+        <BillingAccountInvoiceSection as crate::declare::Typed>::schema,
+        <BillingAccountLineOfCredit as crate::declare::Typed>::schema,
+        <BillingAccountMigration as crate::declare::Typed>::schema,
+        <BillingAccountPolicy as crate::declare::Typed>::schema,
+        <BillingRequest as crate::declare::Typed>::schema,
+        <Promotion as crate::declare::Typed>::schema,
     ]
 }

@@ -1920,15 +1920,15 @@ pub struct UtilizationResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ConditionalCredit as Typed>::schema,
-        <Credit as Typed>::schema,
-        <Discount as Typed>::schema,
-        <FreeService as Typed>::schema,
-        <Macc as Typed>::schema,
-        <Source as Typed>::schema,
-        <ReservationOrderAlias as Typed>::schema,
-        <SavingsPlanOrderAlias as Typed>::schema,
+        <ConditionalCredit as crate::declare::Typed>::schema,
+        <Credit as crate::declare::Typed>::schema,
+        <Discount as crate::declare::Typed>::schema,
+        <FreeService as crate::declare::Typed>::schema,
+        <Macc as crate::declare::Typed>::schema,
+        <Source as crate::declare::Typed>::schema,
+        <ReservationOrderAlias as crate::declare::Typed>::schema,
+        <SavingsPlanOrderAlias as crate::declare::Typed>::schema,
     ]
 }

@@ -250,9 +250,9 @@ pub struct TaxIdResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Assessment as Typed>::schema,
-        <AssessmentRule as Typed>::schema,
+        <Assessment as crate::declare::Typed>::schema,
+        <AssessmentRule as crate::declare::Typed>::schema,
     ]
 }

@@ -587,13 +587,13 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Assignment as Typed>::schema,
-        <Blueprint as Typed>::schema,
-        <PolicyAssignmentArtifact as Typed>::schema,
-        <PublishedBlueprint as Typed>::schema,
-        <RoleAssignmentArtifact as Typed>::schema,
-        <TemplateArtifact as Typed>::schema,
+        <Assignment as crate::declare::Typed>::schema,
+        <Blueprint as crate::declare::Typed>::schema,
+        <PolicyAssignmentArtifact as crate::declare::Typed>::schema,
+        <PublishedBlueprint as crate::declare::Typed>::schema,
+        <RoleAssignmentArtifact as crate::declare::Typed>::schema,
+        <TemplateArtifact as crate::declare::Typed>::schema,
     ]
 }

@@ -1463,12 +1463,12 @@ pub struct WebChatSiteResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Bot as Typed>::schema,
-        <BotConnection as Typed>::schema,
-        <Channel as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <EnterpriseChannel as Typed>::schema,
+        <Bot as crate::declare::Typed>::schema,
+        <BotConnection as crate::declare::Typed>::schema,
+        <Channel as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <EnterpriseChannel as crate::declare::Typed>::schema,
     ]
 }

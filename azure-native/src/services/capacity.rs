@@ -493,9 +493,9 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ReservationOrder as Typed>::schema,
-        <ResourceProviderLocationServiceLimit as Typed>::schema,
+        <ReservationOrder as crate::declare::Typed>::schema,
+        <ResourceProviderLocationServiceLimit as crate::declare::Typed>::schema,
     ]
 }

@@ -287,9 +287,9 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <AppServiceCertificateOrder as Typed>::schema,
-        <AppServiceCertificateOrderCertificate as Typed>::schema,
+        <AppServiceCertificateOrder as crate::declare::Typed>::schema,
+        <AppServiceCertificateOrderCertificate as crate::declare::Typed>::schema,
     ]
 }

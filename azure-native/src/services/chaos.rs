@@ -1242,15 +1242,15 @@ pub struct ZoneResolutionMappingResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Experiment as Typed>::schema,
-        <PrivateAccess as Typed>::schema,
-        <Target as Typed>::schema,
-        <Capability as Typed>::schema,
-        <Workspace as Typed>::schema,
-        <WorkspaceConnection as Typed>::schema,
-        <WorkspaceScenario as Typed>::schema,
-        <WorkspaceScenarioConfiguration as Typed>::schema,
+        <Experiment as crate::declare::Typed>::schema,
+        <PrivateAccess as crate::declare::Typed>::schema,
+        <Target as crate::declare::Typed>::schema,
+        <Capability as crate::declare::Typed>::schema,
+        <Workspace as crate::declare::Typed>::schema,
+        <WorkspaceConnection as crate::declare::Typed>::schema,
+        <WorkspaceScenario as crate::declare::Typed>::schema,
+        <WorkspaceScenarioConfiguration as crate::declare::Typed>::schema,
     ]
 }

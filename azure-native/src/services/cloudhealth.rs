@@ -1130,13 +1130,13 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <HealthModel as Typed>::schema,
-        <AuthenticationSetting as Typed>::schema,
-        <DiscoveryRule as Typed>::schema,
-        <Entity as Typed>::schema,
-        <Relationship as Typed>::schema,
-        <SignalDefinition as Typed>::schema,
+        <HealthModel as crate::declare::Typed>::schema,
+        <AuthenticationSetting as crate::declare::Typed>::schema,
+        <DiscoveryRule as crate::declare::Typed>::schema,
+        <Entity as crate::declare::Typed>::schema,
+        <Relationship as crate::declare::Typed>::schema,
+        <SignalDefinition as crate::declare::Typed>::schema,
     ]
 }

@@ -1834,22 +1834,22 @@ pub struct VwanConfigurationResponse {
 #[doc(no_inline)] pub use self::CountryResponse as SecurityServicesTypeListResponse;
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Firewall as Typed>::schema,
-        <GlobalRulestack as Typed>::schema,
-        <LocalRulestack as Typed>::schema,
-        <CertificateObjectGlobalRulestack as Typed>::schema,
-        <CertificateObjectLocalRulestack as Typed>::schema,
-        <FqdnListGlobalRulestack as Typed>::schema,
-        <FqdnListLocalRulestack as Typed>::schema,
-        <LocalRule as Typed>::schema,
-        <PostRule as Typed>::schema,
-        <PreRule as Typed>::schema,
-        <PrefixListGlobalRulestack as Typed>::schema,
-        <PrefixListLocalRulestack as Typed>::schema,
-        <FirewallCustomCaptureConfiguration as Typed>::schema,
-        <FirewallLogIngestionSetting as Typed>::schema,
-        <FirewallMetric as Typed>::schema,
+        <Firewall as crate::declare::Typed>::schema,
+        <GlobalRulestack as crate::declare::Typed>::schema,
+        <LocalRulestack as crate::declare::Typed>::schema,
+        <CertificateObjectGlobalRulestack as crate::declare::Typed>::schema,
+        <CertificateObjectLocalRulestack as crate::declare::Typed>::schema,
+        <FqdnListGlobalRulestack as crate::declare::Typed>::schema,
+        <FqdnListLocalRulestack as crate::declare::Typed>::schema,
+        <LocalRule as crate::declare::Typed>::schema,
+        <PostRule as crate::declare::Typed>::schema,
+        <PreRule as crate::declare::Typed>::schema,
+        <PrefixListGlobalRulestack as crate::declare::Typed>::schema,
+        <PrefixListLocalRulestack as crate::declare::Typed>::schema,
+        <FirewallCustomCaptureConfiguration as crate::declare::Typed>::schema,
+        <FirewallLogIngestionSetting as crate::declare::Typed>::schema,
+        <FirewallMetric as crate::declare::Typed>::schema,
     ]
 }

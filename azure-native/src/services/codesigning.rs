@@ -162,9 +162,9 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <CodeSigningAccount as Typed>::schema,
-        <CertificateProfile as Typed>::schema,
+        <CodeSigningAccount as crate::declare::Typed>::schema,
+        <CertificateProfile as crate::declare::Typed>::schema,
     ]
 }

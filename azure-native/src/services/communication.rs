@@ -480,14 +480,14 @@ pub struct VerificationStatusRecordResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <CommunicationService as Typed>::schema,
-        <EmailService as Typed>::schema,
-        <Domain as Typed>::schema,
-        <SmtpUsername as Typed>::schema,
-        <SenderUsername as Typed>::schema,
-        <SuppressionList as Typed>::schema,
-        <SuppressionListAddress as Typed>::schema,
+        <CommunicationService as crate::declare::Typed>::schema,
+        <EmailService as crate::declare::Typed>::schema,
+        <Domain as crate::declare::Typed>::schema,
+        <SmtpUsername as crate::declare::Typed>::schema,
+        <SenderUsername as crate::declare::Typed>::schema,
+        <SuppressionList as crate::declare::Typed>::schema,
+        <SuppressionListAddress as crate::declare::Typed>::schema,
     ]
 }

@@ -137,8 +137,8 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <CommunityTraining as Typed>::schema,
+        <CommunityTraining as crate::declare::Typed>::schema,
     ]
 }

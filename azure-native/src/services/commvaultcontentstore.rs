@@ -705,12 +705,12 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <CloudAccount as Typed>::schema,
-        <CloudAccountPlan as Typed>::schema,
-        <CloudAccountProtectionGroup as Typed>::schema,
-        <CloudAccountRoleMapping as Typed>::schema,
-        <CloudAccountStorage as Typed>::schema,
+        <CloudAccount as crate::declare::Typed>::schema,
+        <CloudAccountPlan as crate::declare::Typed>::schema,
+        <CloudAccountProtectionGroup as crate::declare::Typed>::schema,
+        <CloudAccountRoleMapping as crate::declare::Typed>::schema,
+        <CloudAccountStorage as crate::declare::Typed>::schema,
     ]
 }

@@ -1543,8 +1543,8 @@ pub struct ZonePreferenceResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <BulkAction as Typed>::schema,
+        <BulkAction as crate::declare::Typed>::schema,
     ]
 }

@@ -270,12 +270,12 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <GuestSubscription as Typed>::schema,
-        <SharedLimit as Typed>::schema,
-        <LocationSharedLimitCap as Typed>::schema,
-        <LocationSharedLimitCapMemberCapOverride as Typed>::schema,
-        <LocationTrustedHostSubscription as Typed>::schema,
+        <GuestSubscription as crate::declare::Typed>::schema,
+        <SharedLimit as crate::declare::Typed>::schema,
+        <LocationSharedLimitCap as crate::declare::Typed>::schema,
+        <LocationSharedLimitCapMemberCapOverride as crate::declare::Typed>::schema,
+        <LocationTrustedHostSubscription as crate::declare::Typed>::schema,
     ]
 }

@@ -273,8 +273,8 @@ pub enum WeekDay {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ScheduledAction as Typed>::schema,
+        <ScheduledAction as crate::declare::Typed>::schema,
     ]
 }

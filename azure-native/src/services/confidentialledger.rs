@@ -257,9 +257,9 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Ledger as Typed>::schema,
-        <ManagedCCF as Typed>::schema,
+        <Ledger as crate::declare::Typed>::schema,
+        <ManagedCCF as crate::declare::Typed>::schema,
     ]
 }

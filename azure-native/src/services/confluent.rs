@@ -1285,15 +1285,15 @@ pub struct UserRecordResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Organization as Typed>::schema,
-        <OrganizationEnvironmentById as Typed>::schema,
-        <OrganizationClusterById as Typed>::schema,
-        <Connector as Typed>::schema,
-        <Topic as Typed>::schema,
-        <Agreement as Typed>::schema,
-        <OrganizationEnvironmentByIdNetworkGateway as Typed>::schema,
-        <OrganizationEnvironmentByIdNetworkGatewayAccessPoint as Typed>::schema,
+        <Organization as crate::declare::Typed>::schema,
+        <OrganizationEnvironmentById as crate::declare::Typed>::schema,
+        <OrganizationClusterById as crate::declare::Typed>::schema,
+        <Connector as crate::declare::Typed>::schema,
+        <Topic as crate::declare::Typed>::schema,
+        <Agreement as crate::declare::Typed>::schema,
+        <OrganizationEnvironmentByIdNetworkGateway as crate::declare::Typed>::schema,
+        <OrganizationEnvironmentByIdNetworkGatewayAccessPoint as crate::declare::Typed>::schema,
     ]
 }

@@ -931,13 +931,13 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <CacheNodesOperation as Typed>::schema,
-        <EnterpriseCustomerOperation as Typed>::schema,
-        <EnterpriseMccCustomer as Typed>::schema,
-        <IspCustomer as Typed>::schema,
-        <EnterpriseMccCacheNodesOperation as Typed>::schema,
-        <IspCacheNodesOperation as Typed>::schema,
+        <CacheNodesOperation as crate::declare::Typed>::schema,
+        <EnterpriseCustomerOperation as crate::declare::Typed>::schema,
+        <EnterpriseMccCustomer as crate::declare::Typed>::schema,
+        <IspCustomer as crate::declare::Typed>::schema,
+        <EnterpriseMccCacheNodesOperation as crate::declare::Typed>::schema,
+        <IspCacheNodesOperation as crate::declare::Typed>::schema,
     ]
 }

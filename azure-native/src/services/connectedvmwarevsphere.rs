@@ -1667,21 +1667,21 @@ pub struct WindowsConfigurationResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Cluster as Typed>::schema,
-        <Datastore as Typed>::schema,
-        <Host as Typed>::schema,
-        <ResourcePool as Typed>::schema,
-        <VCenter as Typed>::schema,
-        <VirtualMachine as Typed>::schema,
-        <VirtualMachineInstance as Typed>::schema,
-        <VirtualMachineTemplate as Typed>::schema,
-        <VirtualNetwork as Typed>::schema,
-        <GuestAgent as Typed>::schema,
-        <HybridIdentityMetadatum as Typed>::schema,
-        <InventoryItem as Typed>::schema,
-        <MachineExtension as Typed>::schema,
-        <VMInstanceGuestAgent as Typed>::schema,
+        <Cluster as crate::declare::Typed>::schema,
+        <Datastore as crate::declare::Typed>::schema,
+        <Host as crate::declare::Typed>::schema,
+        <ResourcePool as crate::declare::Typed>::schema,
+        <VCenter as crate::declare::Typed>::schema,
+        <VirtualMachine as crate::declare::Typed>::schema,
+        <VirtualMachineInstance as crate::declare::Typed>::schema,
+        <VirtualMachineTemplate as crate::declare::Typed>::schema,
+        <VirtualNetwork as crate::declare::Typed>::schema,
+        <GuestAgent as crate::declare::Typed>::schema,
+        <HybridIdentityMetadatum as crate::declare::Typed>::schema,
+        <InventoryItem as crate::declare::Typed>::schema,
+        <MachineExtension as crate::declare::Typed>::schema,
+        <VMInstanceGuestAgent as crate::declare::Typed>::schema,
     ]
 }

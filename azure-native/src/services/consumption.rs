@@ -337,8 +337,8 @@ pub enum TimeGrainType {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Budget as Typed>::schema,
+        <Budget as crate::declare::Typed>::schema,
     ]
 }

@@ -1486,13 +1486,13 @@ pub struct VolumeResponse {
 #[doc(no_inline)] pub use self::VolumeResponse as VolumeContainerGroupResponse;
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <CGProfile as Typed>::schema,
-        <ContainerGroup as Typed>::schema,
-        <ContainerGroupProfile as Typed>::schema,
-        <NGroup as Typed>::schema,
-        <AiAgentsGroup as Typed>::schema,
-        <SandboxGroup as Typed>::schema,
+        <CGProfile as crate::declare::Typed>::schema,
+        <ContainerGroup as crate::declare::Typed>::schema,
+        <ContainerGroupProfile as crate::declare::Typed>::schema,
+        <NGroup as crate::declare::Typed>::schema,
+        <AiAgentsGroup as crate::declare::Typed>::schema,
+        <SandboxGroup as crate::declare::Typed>::schema,
     ]
 }

@@ -2488,24 +2488,24 @@ pub enum ZoneRedundancy {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Registry as Typed>::schema,
-        <AgentPool as Typed>::schema,
-        <CacheRule as Typed>::schema,
-        <ConnectedRegistry as Typed>::schema,
-        <CredentialSet as Typed>::schema,
-        <ExportPipeline as Typed>::schema,
-        <ImportPipeline as Typed>::schema,
-        <PipelineRun as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <Replication as Typed>::schema,
-        <ScopeMap as Typed>::schema,
-        <Task as Typed>::schema,
-        <TaskRun as Typed>::schema,
-        <Token as Typed>::schema,
-        <Webhook as Typed>::schema,
-        <Archife as Typed>::schema,
-        <ArchiveVersion as Typed>::schema,
+        <Registry as crate::declare::Typed>::schema,
+        <AgentPool as crate::declare::Typed>::schema,
+        <CacheRule as crate::declare::Typed>::schema,
+        <ConnectedRegistry as crate::declare::Typed>::schema,
+        <CredentialSet as crate::declare::Typed>::schema,
+        <ExportPipeline as crate::declare::Typed>::schema,
+        <ImportPipeline as crate::declare::Typed>::schema,
+        <PipelineRun as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <Replication as crate::declare::Typed>::schema,
+        <ScopeMap as crate::declare::Typed>::schema,
+        <Task as crate::declare::Typed>::schema,
+        <TaskRun as crate::declare::Typed>::schema,
+        <Token as crate::declare::Typed>::schema,
+        <Webhook as crate::declare::Typed>::schema,
+        <Archife as crate::declare::Typed>::schema,
+        <ArchiveVersion as crate::declare::Typed>::schema,
     ]
 }

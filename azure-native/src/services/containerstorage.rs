@@ -358,10 +358,10 @@ pub enum Zone {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Pool as Typed>::schema,
-        <Snapshot as Typed>::schema,
-        <Volume as Typed>::schema,
+        <Pool as crate::declare::Typed>::schema,
+        <Snapshot as crate::declare::Typed>::schema,
+        <Volume as crate::declare::Typed>::schema,
     ]
 }

@@ -73,8 +73,8 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Employee as Typed>::schema,
+        <Employee as crate::declare::Typed>::schema,
     ]
 }

@@ -2530,26 +2530,26 @@ pub enum WeeksOfMonth {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Budget as Typed>::schema,
-        <CloudConnector as Typed>::schema,
-        <Connector as Typed>::schema,
-        <CostAllocationRule as Typed>::schema,
-        <Export as Typed>::schema,
-        <MarkupRule as Typed>::schema,
-        <Report as Typed>::schema,
-        <ReportByBillingAccount as Typed>::schema,
-        <ReportByDepartment as Typed>::schema,
-        <ReportByResourceGroupName as Typed>::schema,
-        <ScheduledAction as Typed>::schema,
-        <ScheduledActionByScope as Typed>::schema,
-        <Setting as Typed>::schema,
-        <TagInheritanceSetting as Typed>::schema,
-        <View as Typed>::schema,
-        <ViewByScope as Typed>::schema,
-        <ExternalSubscription as Typed>::schema,
-        <Reportconfig as Typed>::schema,
-        <ShowbackRule as Typed>::schema,
+        <Budget as crate::declare::Typed>::schema,
+        <CloudConnector as crate::declare::Typed>::schema,
+        <Connector as crate::declare::Typed>::schema,
+        <CostAllocationRule as crate::declare::Typed>::schema,
+        <Export as crate::declare::Typed>::schema,
+        <MarkupRule as crate::declare::Typed>::schema,
+        <Report as crate::declare::Typed>::schema,
+        <ReportByBillingAccount as crate::declare::Typed>::schema,
+        <ReportByDepartment as crate::declare::Typed>::schema,
+        <ReportByResourceGroupName as crate::declare::Typed>::schema,
+        <ScheduledAction as crate::declare::Typed>::schema,
+        <ScheduledActionByScope as crate::declare::Typed>::schema,
+        <Setting as crate::declare::Typed>::schema,
+        <TagInheritanceSetting as crate::declare::Typed>::schema,
+        <View as crate::declare::Typed>::schema,
+        <ViewByScope as crate::declare::Typed>::schema,
+        <ExternalSubscription as crate::declare::Typed>::schema,
+        <Reportconfig as crate::declare::Typed>::schema,
+        <ShowbackRule as crate::declare::Typed>::schema,
     ]
 }

@@ -1536,20 +1536,20 @@ pub struct TypePropertiesMappingResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Hub as Typed>::schema,
-        <Connector as Typed>::schema,
-        <Kpi as Typed>::schema,
-        <Link as Typed>::schema,
-        <Prediction as Typed>::schema,
-        <Profile as Typed>::schema,
-        <Relationship as Typed>::schema,
-        <RelationshipLink as Typed>::schema,
-        <RoleAssignment as Typed>::schema,
-        <ConnectorMapping as Typed>::schema,
-        <HubAuthorizationPolicy as Typed>::schema,
-        <HubInteraction as Typed>::schema,
-        <HubView as Typed>::schema,
+        <Hub as crate::declare::Typed>::schema,
+        <Connector as crate::declare::Typed>::schema,
+        <Kpi as crate::declare::Typed>::schema,
+        <Link as crate::declare::Typed>::schema,
+        <Prediction as crate::declare::Typed>::schema,
+        <Profile as crate::declare::Typed>::schema,
+        <Relationship as crate::declare::Typed>::schema,
+        <RelationshipLink as crate::declare::Typed>::schema,
+        <RoleAssignment as crate::declare::Typed>::schema,
+        <ConnectorMapping as crate::declare::Typed>::schema,
+        <HubAuthorizationPolicy as crate::declare::Typed>::schema,
+        <HubInteraction as crate::declare::Typed>::schema,
+        <HubView as crate::declare::Typed>::schema,
     ]
 }

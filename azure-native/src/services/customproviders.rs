@@ -148,9 +148,9 @@ pub enum ValidationType {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Association as Typed>::schema,
-        <CustomResourceProvider as Typed>::schema,
+        <Association as crate::declare::Typed>::schema,
+        <CustomResourceProvider as crate::declare::Typed>::schema,
     ]
 }

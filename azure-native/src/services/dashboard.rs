@@ -652,13 +652,13 @@ pub enum ZoneRedundancy {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Dashboard as Typed>::schema,
-        <Grafana as Typed>::schema,
-        <DashboardDefinition as Typed>::schema,
-        <IntegrationFabric as Typed>::schema,
-        <ManagedPrivateEndpoint as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
+        <Dashboard as crate::declare::Typed>::schema,
+        <Grafana as crate::declare::Typed>::schema,
+        <DashboardDefinition as crate::declare::Typed>::schema,
+        <IntegrationFabric as crate::declare::Typed>::schema,
+        <ManagedPrivateEndpoint as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
     ]
 }

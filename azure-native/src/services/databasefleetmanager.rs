@@ -422,12 +422,12 @@ pub enum ZoneRedundancy {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Fleet as Typed>::schema,
-        <FleetTier as Typed>::schema,
-        <Fleetspace as Typed>::schema,
-        <FirewallRule as Typed>::schema,
-        <FleetDatabase as Typed>::schema,
+        <Fleet as crate::declare::Typed>::schema,
+        <FleetTier as crate::declare::Typed>::schema,
+        <Fleetspace as crate::declare::Typed>::schema,
+        <FirewallRule as crate::declare::Typed>::schema,
+        <FleetDatabase as crate::declare::Typed>::schema,
     ]
 }

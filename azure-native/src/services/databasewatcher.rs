@@ -418,11 +418,11 @@ pub struct VaultSecretResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Watcher as Typed>::schema,
-        <AlertRuleResource as Typed>::schema,
-        <SharedPrivateLinkResource as Typed>::schema,
-        <Target as Typed>::schema,
+        <Watcher as crate::declare::Typed>::schema,
+        <AlertRuleResource as crate::declare::Typed>::schema,
+        <SharedPrivateLinkResource as crate::declare::Typed>::schema,
+        <Target as crate::declare::Typed>::schema,
     ]
 }

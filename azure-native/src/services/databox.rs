@@ -1136,8 +1136,8 @@ pub struct UserAssignedPropertiesResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Job as Typed>::schema,
+        <Job as crate::declare::Typed>::schema,
     ]
 }

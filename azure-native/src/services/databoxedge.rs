@@ -2133,26 +2133,26 @@ pub struct VmMemoryResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Device as Typed>::schema,
-        <BandwidthSchedule as Typed>::schema,
-        <CloudEdgeManagementRole as Typed>::schema,
-        <FileEventTrigger as Typed>::schema,
-        <IoTRole as Typed>::schema,
-        <KubernetesRole as Typed>::schema,
-        <MECRole as Typed>::schema,
-        <Order as Typed>::schema,
-        <PeriodicTimerEventTrigger as Typed>::schema,
-        <Share as Typed>::schema,
-        <StorageAccount as Typed>::schema,
-        <StorageAccountCredential as Typed>::schema,
-        <User as Typed>::schema,
-        <ArcAddon as Typed>::schema,
-        <Container as Typed>::schema,
-        <IoTAddon as Typed>::schema,
-        <MonitoringConfig as Typed>::schema,
-        <DeviceDiagnosticProactiveLogCollectionSetting as Typed>::schema,
-        <DeviceDiagnosticRemoteSupportSetting as Typed>::schema,
+        <Device as crate::declare::Typed>::schema,
+        <BandwidthSchedule as crate::declare::Typed>::schema,
+        <CloudEdgeManagementRole as crate::declare::Typed>::schema,
+        <FileEventTrigger as crate::declare::Typed>::schema,
+        <IoTRole as crate::declare::Typed>::schema,
+        <KubernetesRole as crate::declare::Typed>::schema,
+        <MECRole as crate::declare::Typed>::schema,
+        <Order as crate::declare::Typed>::schema,
+        <PeriodicTimerEventTrigger as crate::declare::Typed>::schema,
+        <Share as crate::declare::Typed>::schema,
+        <StorageAccount as crate::declare::Typed>::schema,
+        <StorageAccountCredential as crate::declare::Typed>::schema,
+        <User as crate::declare::Typed>::schema,
+        <ArcAddon as crate::declare::Typed>::schema,
+        <Container as crate::declare::Typed>::schema,
+        <IoTAddon as crate::declare::Typed>::schema,
+        <MonitoringConfig as crate::declare::Typed>::schema,
+        <DeviceDiagnosticProactiveLogCollectionSetting as crate::declare::Typed>::schema,
+        <DeviceDiagnosticRemoteSupportSetting as crate::declare::Typed>::schema,
     ]
 }

@@ -764,11 +764,11 @@ pub struct WorkspaceProviderAuthorizationResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <AccessConnector as Typed>::schema,
-        <Workspace as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <VNetPeering as Typed>::schema,
+        <AccessConnector as crate::declare::Typed>::schema,
+        <Workspace as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <VNetPeering as crate::declare::Typed>::schema,
     ]
 }

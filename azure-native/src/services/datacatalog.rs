@@ -77,8 +77,8 @@ pub enum SkuType {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ADCCatalog as Typed>::schema,
+        <ADCCatalog as crate::declare::Typed>::schema,
     ]
 }

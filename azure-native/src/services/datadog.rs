@@ -642,12 +642,12 @@ pub struct UserInfoResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Monitor as Typed>::schema,
-        <MonitoredSubscription as Typed>::schema,
-        <Agreement as Typed>::schema,
-        <MonitorSingleSignOnConfiguration as Typed>::schema,
-        <MonitorTagRule as Typed>::schema,
+        <Monitor as crate::declare::Typed>::schema,
+        <MonitoredSubscription as crate::declare::Typed>::schema,
+        <Agreement as crate::declare::Typed>::schema,
+        <MonitorSingleSignOnConfiguration as crate::declare::Typed>::schema,
+        <MonitorTagRule as crate::declare::Typed>::schema,
     ]
 }

@@ -20121,20 +20121,20 @@ pub struct ZohoSourceResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Factory as Typed>::schema,
-        <ChangeDataCapture as Typed>::schema,
-        <CredentialOperation as Typed>::schema,
-        <DataFlow as Typed>::schema,
-        <GlobalParameter as Typed>::schema,
-        <IntegrationRuntime as Typed>::schema,
-        <Pipeline as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <Trigger as Typed>::schema,
-        <ManagedPrivateEndpoint as Typed>::schema,
-        <Dataset as Typed>::schema,
-        <LinkedService as Typed>::schema,
-        <FactoryManagedVirtualNetwork as Typed>::schema,
+        <Factory as crate::declare::Typed>::schema,
+        <ChangeDataCapture as crate::declare::Typed>::schema,
+        <CredentialOperation as crate::declare::Typed>::schema,
+        <DataFlow as crate::declare::Typed>::schema,
+        <GlobalParameter as crate::declare::Typed>::schema,
+        <IntegrationRuntime as crate::declare::Typed>::schema,
+        <Pipeline as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <Trigger as crate::declare::Typed>::schema,
+        <ManagedPrivateEndpoint as crate::declare::Typed>::schema,
+        <Dataset as crate::declare::Typed>::schema,
+        <LinkedService as crate::declare::Typed>::schema,
+        <FactoryManagedVirtualNetwork as crate::declare::Typed>::schema,
     ]
 }

@@ -443,12 +443,12 @@ pub struct VirtualNetworkRuleResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Account as Typed>::schema,
-        <ComputePolicy as Typed>::schema,
-        <FirewallRule as Typed>::schema,
-        <AccountDataLakeStoreAccount as Typed>::schema,
-        <AccountStorageAccount as Typed>::schema,
+        <Account as crate::declare::Typed>::schema,
+        <ComputePolicy as crate::declare::Typed>::schema,
+        <FirewallRule as crate::declare::Typed>::schema,
+        <AccountDataLakeStoreAccount as crate::declare::Typed>::schema,
+        <AccountStorageAccount as crate::declare::Typed>::schema,
     ]
 }

@@ -335,11 +335,11 @@ pub struct VirtualNetworkRuleResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Account as Typed>::schema,
-        <FirewallRule as Typed>::schema,
-        <TrustedIdProvider as Typed>::schema,
-        <VirtualNetworkRule as Typed>::schema,
+        <Account as crate::declare::Typed>::schema,
+        <FirewallRule as crate::declare::Typed>::schema,
+        <TrustedIdProvider as crate::declare::Typed>::schema,
+        <VirtualNetworkRule as crate::declare::Typed>::schema,
     ]
 }

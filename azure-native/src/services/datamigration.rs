@@ -3969,16 +3969,16 @@ pub struct WaitStatisticsResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <DatabaseMigrationsMongoToCosmosDbRUMongo as Typed>::schema,
-        <DatabaseMigrationsMongoToCosmosDbvCoreMongo as Typed>::schema,
-        <MigrationService as Typed>::schema,
-        <Service as Typed>::schema,
-        <SqlMigrationService as Typed>::schema,
-        <Project as Typed>::schema,
-        <File as Typed>::schema,
-        <ServiceTask as Typed>::schema,
-        <Task as Typed>::schema,
+        <DatabaseMigrationsMongoToCosmosDbRUMongo as crate::declare::Typed>::schema,
+        <DatabaseMigrationsMongoToCosmosDbvCoreMongo as crate::declare::Typed>::schema,
+        <MigrationService as crate::declare::Typed>::schema,
+        <Service as crate::declare::Typed>::schema,
+        <SqlMigrationService as crate::declare::Typed>::schema,
+        <Project as crate::declare::Typed>::schema,
+        <File as crate::declare::Typed>::schema,
+        <ServiceTask as crate::declare::Typed>::schema,
+        <Task as crate::declare::Typed>::schema,
     ]
 }

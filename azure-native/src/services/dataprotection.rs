@@ -1750,12 +1750,12 @@ pub enum WeekNumber {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <BackupVault as Typed>::schema,
-        <ResourceGuard as Typed>::schema,
-        <BackupInstance as Typed>::schema,
-        <BackupPolicy as Typed>::schema,
-        <DppResourceGuardProxy as Typed>::schema,
+        <BackupVault as crate::declare::Typed>::schema,
+        <ResourceGuard as crate::declare::Typed>::schema,
+        <BackupInstance as crate::declare::Typed>::schema,
+        <BackupPolicy as crate::declare::Typed>::schema,
+        <DppResourceGuardProxy as crate::declare::Typed>::schema,
     ]
 }

@@ -1573,16 +1573,16 @@ pub struct VaultModelPropertiesResponse {
 #[doc(no_inline)] pub use self::SystemDataResponse as VaultModelResponseSystemData;
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Fabric as Typed>::schema,
-        <Vault as Typed>::schema,
-        <Dra as Typed>::schema,
-        <FabricAgent as Typed>::schema,
-        <Policy as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <ProtectedItem as Typed>::schema,
-        <ReplicationExtension as Typed>::schema,
-        <VaultAlertSetting as Typed>::schema,
+        <Fabric as crate::declare::Typed>::schema,
+        <Vault as crate::declare::Typed>::schema,
+        <Dra as crate::declare::Typed>::schema,
+        <FabricAgent as crate::declare::Typed>::schema,
+        <Policy as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <ProtectedItem as crate::declare::Typed>::schema,
+        <ReplicationExtension as crate::declare::Typed>::schema,
+        <VaultAlertSetting as crate::declare::Typed>::schema,
     ]
 }

@@ -743,14 +743,14 @@ pub struct StorageProfileResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Server as Typed>::schema,
-        <Configuration as Typed>::schema,
-        <Database as Typed>::schema,
-        <FirewallRule as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <VirtualNetworkRule as Typed>::schema,
-        <ServerSecurityAlertPolicy as Typed>::schema,
+        <Server as crate::declare::Typed>::schema,
+        <Configuration as crate::declare::Typed>::schema,
+        <Database as crate::declare::Typed>::schema,
+        <FirewallRule as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <VirtualNetworkRule as crate::declare::Typed>::schema,
+        <ServerSecurityAlertPolicy as crate::declare::Typed>::schema,
     ]
 }

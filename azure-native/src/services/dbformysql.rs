@@ -1882,27 +1882,27 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Server as Typed>::schema,
-        <SingleServer as Typed>::schema,
-        <AzureADAdministrator as Typed>::schema,
-        <Configuration as Typed>::schema,
-        <Database as Typed>::schema,
-        <FirewallRule as Typed>::schema,
-        <LongRunningBackup as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <SingleServerConfiguration as Typed>::schema,
-        <SingleServerDatabase as Typed>::schema,
-        <SingleServerFirewallRule as Typed>::schema,
-        <SingleServerServerAdministrator as Typed>::schema,
-        <SingleServerVirtualNetworkRule as Typed>::schema,
-        <ServerAdvancedThreatProtectionSetting as Typed>::schema,
-        <ServerBackup as Typed>::schema,
-        <ServerFabricMirroringSetting as Typed>::schema,
-        <ServerKey as Typed>::schema,
-        <SingleServerKey as Typed>::schema,
-        <SingleServerPrivateEndpointConnection as Typed>::schema,
-        <SingleServerSecurityAlertPolicy as Typed>::schema,
+        <Server as crate::declare::Typed>::schema,
+        <SingleServer as crate::declare::Typed>::schema,
+        <AzureADAdministrator as crate::declare::Typed>::schema,
+        <Configuration as crate::declare::Typed>::schema,
+        <Database as crate::declare::Typed>::schema,
+        <FirewallRule as crate::declare::Typed>::schema,
+        <LongRunningBackup as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <SingleServerConfiguration as crate::declare::Typed>::schema,
+        <SingleServerDatabase as crate::declare::Typed>::schema,
+        <SingleServerFirewallRule as crate::declare::Typed>::schema,
+        <SingleServerServerAdministrator as crate::declare::Typed>::schema,
+        <SingleServerVirtualNetworkRule as crate::declare::Typed>::schema,
+        <ServerAdvancedThreatProtectionSetting as crate::declare::Typed>::schema,
+        <ServerBackup as crate::declare::Typed>::schema,
+        <ServerFabricMirroringSetting as crate::declare::Typed>::schema,
+        <ServerKey as crate::declare::Typed>::schema,
+        <SingleServerKey as crate::declare::Typed>::schema,
+        <SingleServerPrivateEndpointConnection as crate::declare::Typed>::schema,
+        <SingleServerSecurityAlertPolicy as crate::declare::Typed>::schema,
     ]
 }

@@ -201,10 +201,10 @@ pub struct SubnetDetailsResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ControllerDetails as Typed>::schema,
-        <DelegatedSubnetServiceDetails as Typed>::schema,
-        <OrchestratorInstanceServiceDetails as Typed>::schema,
+        <ControllerDetails as crate::declare::Typed>::schema,
+        <DelegatedSubnetServiceDetails as crate::declare::Typed>::schema,
+        <OrchestratorInstanceServiceDetails as crate::declare::Typed>::schema,
     ]
 }

@@ -207,8 +207,8 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Filesystem as Typed>::schema,
+        <Filesystem as crate::declare::Typed>::schema,
     ]
 }

@@ -186,9 +186,9 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Map as Typed>::schema,
-        <DiscoverySource as Typed>::schema,
+        <Map as crate::declare::Typed>::schema,
+        <DiscoverySource as crate::declare::Typed>::schema,
     ]
 }

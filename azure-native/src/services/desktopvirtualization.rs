@@ -1819,21 +1819,21 @@ pub struct TimeResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <AppAttachPackage as Typed>::schema,
-        <ApplicationGroup as Typed>::schema,
-        <HostPool as Typed>::schema,
-        <ScalingPlan as Typed>::schema,
-        <Workspace as Typed>::schema,
-        <Application as Typed>::schema,
-        <MSIXPackage as Typed>::schema,
-        <PrivateEndpointConnectionByHostPool as Typed>::schema,
-        <PrivateEndpointConnectionByWorkspace as Typed>::schema,
-        <ScalingPlanPersonalSchedule as Typed>::schema,
-        <ScalingPlanPooledSchedule as Typed>::schema,
-        <SessionHost as Typed>::schema,
-        <HostPoolSessionHostConfiguration as Typed>::schema,
-        <HostPoolSessionHostManagement as Typed>::schema,
+        <AppAttachPackage as crate::declare::Typed>::schema,
+        <ApplicationGroup as crate::declare::Typed>::schema,
+        <HostPool as crate::declare::Typed>::schema,
+        <ScalingPlan as crate::declare::Typed>::schema,
+        <Workspace as crate::declare::Typed>::schema,
+        <Application as crate::declare::Typed>::schema,
+        <MSIXPackage as crate::declare::Typed>::schema,
+        <PrivateEndpointConnectionByHostPool as crate::declare::Typed>::schema,
+        <PrivateEndpointConnectionByWorkspace as crate::declare::Typed>::schema,
+        <ScalingPlanPersonalSchedule as crate::declare::Typed>::schema,
+        <ScalingPlanPooledSchedule as crate::declare::Typed>::schema,
+        <SessionHost as crate::declare::Typed>::schema,
+        <HostPoolSessionHostConfiguration as crate::declare::Typed>::schema,
+        <HostPoolSessionHostManagement as crate::declare::Typed>::schema,
     ]
 }

@@ -2206,24 +2206,24 @@ pub enum VirtualNetworkType {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <DevCenter as Typed>::schema,
-        <NetworkConnection as Typed>::schema,
-        <Plan as Typed>::schema,
-        <Project as Typed>::schema,
-        <AttachedNetworkByDevCenter as Typed>::schema,
-        <Catalog as Typed>::schema,
-        <CurationProfile as Typed>::schema,
-        <DevBoxDefinition as Typed>::schema,
-        <EncryptionSet as Typed>::schema,
-        <EnvironmentType as Typed>::schema,
-        <Gallery as Typed>::schema,
-        <PlanMember as Typed>::schema,
-        <Pool as Typed>::schema,
-        <ProjectCatalog as Typed>::schema,
-        <ProjectEnvironmentType as Typed>::schema,
-        <ProjectPolicy as Typed>::schema,
-        <Schedule as Typed>::schema,
+        <DevCenter as crate::declare::Typed>::schema,
+        <NetworkConnection as crate::declare::Typed>::schema,
+        <Plan as crate::declare::Typed>::schema,
+        <Project as crate::declare::Typed>::schema,
+        <AttachedNetworkByDevCenter as crate::declare::Typed>::schema,
+        <Catalog as crate::declare::Typed>::schema,
+        <CurationProfile as crate::declare::Typed>::schema,
+        <DevBoxDefinition as crate::declare::Typed>::schema,
+        <EncryptionSet as crate::declare::Typed>::schema,
+        <EnvironmentType as crate::declare::Typed>::schema,
+        <Gallery as crate::declare::Typed>::schema,
+        <PlanMember as crate::declare::Typed>::schema,
+        <Pool as crate::declare::Typed>::schema,
+        <ProjectCatalog as crate::declare::Typed>::schema,
+        <ProjectEnvironmentType as crate::declare::Typed>::schema,
+        <ProjectPolicy as crate::declare::Typed>::schema,
+        <Schedule as crate::declare::Typed>::schema,
     ]
 }

@@ -466,9 +466,9 @@ pub enum WorkflowRunStatus {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <IacProfile as Typed>::schema,
-        <Workflow as Typed>::schema,
+        <IacProfile as crate::declare::Typed>::schema,
+        <Workflow as crate::declare::Typed>::schema,
     ]
 }

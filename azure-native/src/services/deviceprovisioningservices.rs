@@ -440,10 +440,10 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <IotDpsResource as Typed>::schema,
-        <DpsCertificate as Typed>::schema,
-        <IotDpsResourcePrivateEndpointConnection as Typed>::schema,
+        <IotDpsResource as crate::declare::Typed>::schema,
+        <DpsCertificate as crate::declare::Typed>::schema,
+        <IotDpsResourcePrivateEndpointConnection as crate::declare::Typed>::schema,
     ]
 }

@@ -2088,21 +2088,21 @@ pub struct X509CredentialsResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Asset as Typed>::schema,
-        <AssetEndpointProfile as Typed>::schema,
-        <DiscoveredAsset as Typed>::schema,
-        <DiscoveredAssetEndpointProfile as Typed>::schema,
-        <Namespace as Typed>::schema,
-        <SchemaRegistry as Typed>::schema,
-        <Credential as Typed>::schema,
-        <NamespaceAsset as Typed>::schema,
-        <NamespaceDevice as Typed>::schema,
-        <NamespaceDiscoveredAsset as Typed>::schema,
-        <NamespaceDiscoveredDevice as Typed>::schema,
-        <Schema as Typed>::schema,
-        <Policy as Typed>::schema,
-        <SchemaVersion as Typed>::schema,
+        <Asset as crate::declare::Typed>::schema,
+        <AssetEndpointProfile as crate::declare::Typed>::schema,
+        <DiscoveredAsset as crate::declare::Typed>::schema,
+        <DiscoveredAssetEndpointProfile as crate::declare::Typed>::schema,
+        <Namespace as crate::declare::Typed>::schema,
+        <SchemaRegistry as crate::declare::Typed>::schema,
+        <Credential as crate::declare::Typed>::schema,
+        <NamespaceAsset as crate::declare::Typed>::schema,
+        <NamespaceDevice as crate::declare::Typed>::schema,
+        <NamespaceDiscoveredAsset as crate::declare::Typed>::schema,
+        <NamespaceDiscoveredDevice as crate::declare::Typed>::schema,
+        <Schema as crate::declare::Typed>::schema,
+        <Policy as crate::declare::Typed>::schema,
+        <SchemaVersion as crate::declare::Typed>::schema,
     ]
 }

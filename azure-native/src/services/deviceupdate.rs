@@ -470,11 +470,11 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Account as Typed>::schema,
-        <Instance as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <PrivateEndpointConnectionProxy as Typed>::schema,
+        <Account as crate::declare::Typed>::schema,
+        <Instance as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <PrivateEndpointConnectionProxy as crate::declare::Typed>::schema,
     ]
 }

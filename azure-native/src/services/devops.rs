@@ -197,8 +197,8 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Pipeline as Typed>::schema,
+        <Pipeline as crate::declare::Typed>::schema,
     ]
 }

@@ -506,8 +506,8 @@ pub struct VmssFabricProfileResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Pool as Typed>::schema,
+        <Pool as crate::declare::Typed>::schema,
     ]
 }

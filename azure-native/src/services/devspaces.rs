@@ -112,8 +112,8 @@ pub enum SkuTier {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Controller as Typed>::schema,
+        <Controller as crate::declare::Typed>::schema,
     ]
 }

@@ -2221,26 +2221,26 @@ pub enum WindowsOsState {
 #[doc(no_inline)] pub use self::DevTestLabSecretArgs as SecretArgs;
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <GlobalSchedule as Typed>::schema,
-        <Lab as Typed>::schema,
-        <ArtifactSource as Typed>::schema,
-        <CustomImage as Typed>::schema,
-        <Formula as Typed>::schema,
-        <NotificationChannel as Typed>::schema,
-        <Schedule as Typed>::schema,
-        <ServiceRunner as Typed>::schema,
-        <User as Typed>::schema,
-        <VirtualMachine as Typed>::schema,
-        <VirtualNetwork as Typed>::schema,
-        <Disk as Typed>::schema,
-        <Environment as Typed>::schema,
-        <Policy as Typed>::schema,
-        <DevTestLabSecret as Typed>::schema,
-        <ServiceFabric as Typed>::schema,
-        <VirtualMachineSchedule as Typed>::schema,
-        <ServiceFabricSchedule as Typed>::schema,
-        <LabCost as Typed>::schema,
+        <GlobalSchedule as crate::declare::Typed>::schema,
+        <Lab as crate::declare::Typed>::schema,
+        <ArtifactSource as crate::declare::Typed>::schema,
+        <CustomImage as crate::declare::Typed>::schema,
+        <Formula as crate::declare::Typed>::schema,
+        <NotificationChannel as crate::declare::Typed>::schema,
+        <Schedule as crate::declare::Typed>::schema,
+        <ServiceRunner as crate::declare::Typed>::schema,
+        <User as crate::declare::Typed>::schema,
+        <VirtualMachine as crate::declare::Typed>::schema,
+        <VirtualNetwork as crate::declare::Typed>::schema,
+        <Disk as crate::declare::Typed>::schema,
+        <Environment as crate::declare::Typed>::schema,
+        <Policy as crate::declare::Typed>::schema,
+        <DevTestLabSecret as crate::declare::Typed>::schema,
+        <ServiceFabric as crate::declare::Typed>::schema,
+        <VirtualMachineSchedule as crate::declare::Typed>::schema,
+        <ServiceFabricSchedule as crate::declare::Typed>::schema,
+        <LabCost as crate::declare::Typed>::schema,
     ]
 }

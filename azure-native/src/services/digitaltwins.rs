@@ -461,11 +461,11 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <DigitalTwin as Typed>::schema,
-        <DigitalTwinsEndpoint as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <TimeSeriesDatabaseConnection as Typed>::schema,
+        <DigitalTwin as crate::declare::Typed>::schema,
+        <DigitalTwinsEndpoint as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <TimeSeriesDatabaseConnection as crate::declare::Typed>::schema,
     ]
 }

@@ -997,18 +997,18 @@ pub struct WorkspacePropertiesResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Bookshelf as Typed>::schema,
-        <StorageContainer as Typed>::schema,
-        <Supercomputer as Typed>::schema,
-        <Tool as Typed>::schema,
-        <Workspace as Typed>::schema,
-        <BookshelfPrivateEndpointConnection as Typed>::schema,
-        <ChatModelDeployment as Typed>::schema,
-        <NodePool as Typed>::schema,
-        <Project as Typed>::schema,
-        <StorageAsset as Typed>::schema,
-        <WorkspacePrivateEndpointConnection as Typed>::schema,
+        <Bookshelf as crate::declare::Typed>::schema,
+        <StorageContainer as crate::declare::Typed>::schema,
+        <Supercomputer as crate::declare::Typed>::schema,
+        <Tool as crate::declare::Typed>::schema,
+        <Workspace as crate::declare::Typed>::schema,
+        <BookshelfPrivateEndpointConnection as crate::declare::Typed>::schema,
+        <ChatModelDeployment as crate::declare::Typed>::schema,
+        <NodePool as crate::declare::Typed>::schema,
+        <Project as crate::declare::Typed>::schema,
+        <StorageAsset as crate::declare::Typed>::schema,
+        <WorkspacePrivateEndpointConnection as crate::declare::Typed>::schema,
     ]
 }

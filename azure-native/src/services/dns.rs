@@ -339,10 +339,10 @@ pub enum ZoneType {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Zone as Typed>::schema,
-        <DnssecConfig as Typed>::schema,
-        <RecordSet as Typed>::schema,
+        <Zone as crate::declare::Typed>::schema,
+        <DnssecConfig as crate::declare::Typed>::schema,
+        <RecordSet as crate::declare::Typed>::schema,
     ]
 }

@@ -649,17 +649,17 @@ pub struct VirtualNetworkDnsForwardingRulesetResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <DnsForwardingRuleset as Typed>::schema,
-        <DnsResolver as Typed>::schema,
-        <DnsResolverDomainList as Typed>::schema,
-        <DnsResolverPolicy as Typed>::schema,
-        <DnsResolverPolicyVirtualNetworkLink as Typed>::schema,
-        <DnsSecurityRule as Typed>::schema,
-        <ForwardingRule as Typed>::schema,
-        <InboundEndpoint as Typed>::schema,
-        <OutboundEndpoint as Typed>::schema,
-        <PrivateResolverVirtualNetworkLink as Typed>::schema,
+        <DnsForwardingRuleset as crate::declare::Typed>::schema,
+        <DnsResolver as crate::declare::Typed>::schema,
+        <DnsResolverDomainList as crate::declare::Typed>::schema,
+        <DnsResolverPolicy as crate::declare::Typed>::schema,
+        <DnsResolverPolicyVirtualNetworkLink as crate::declare::Typed>::schema,
+        <DnsSecurityRule as crate::declare::Typed>::schema,
+        <ForwardingRule as crate::declare::Typed>::schema,
+        <InboundEndpoint as crate::declare::Typed>::schema,
+        <OutboundEndpoint as crate::declare::Typed>::schema,
+        <PrivateResolverVirtualNetworkLink as crate::declare::Typed>::schema,
     ]
 }

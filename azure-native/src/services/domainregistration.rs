@@ -309,9 +309,9 @@ pub struct TldLegalAgreementResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Domain as Typed>::schema,
-        <DomainOwnershipIdentifier as Typed>::schema,
+        <Domain as crate::declare::Typed>::schema,
+        <DomainOwnershipIdentifier as crate::declare::Typed>::schema,
     ]
 }

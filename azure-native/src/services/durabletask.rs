@@ -383,12 +383,12 @@ pub struct TaskHubPropertiesResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Scheduler as Typed>::schema,
-        <RetentionPolicy as Typed>::schema,
-        <SchedulerPrivateEndpointConnection as Typed>::schema,
-        <TaskHub as Typed>::schema,
-        <SchedulerTransparentDataEncryption as Typed>::schema,
+        <Scheduler as crate::declare::Typed>::schema,
+        <RetentionPolicy as crate::declare::Typed>::schema,
+        <SchedulerPrivateEndpointConnection as crate::declare::Typed>::schema,
+        <TaskHub as crate::declare::Typed>::schema,
+        <SchedulerTransparentDataEncryption as crate::declare::Typed>::schema,
     ]
 }

@@ -69,8 +69,8 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <InstanceDetails as Typed>::schema,
+        <InstanceDetails as crate::declare::Typed>::schema,
     ]
 }

@@ -667,11 +667,11 @@ pub struct VMInfoResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Monitor as Typed>::schema,
-        <MonitoredSubscription as Typed>::schema,
-        <MonitorSingleSignOnConfiguration as Typed>::schema,
-        <MonitorTagRule as Typed>::schema,
+        <Monitor as crate::declare::Typed>::schema,
+        <MonitoredSubscription as crate::declare::Typed>::schema,
+        <MonitorSingleSignOnConfiguration as crate::declare::Typed>::schema,
+        <MonitorTagRule as crate::declare::Typed>::schema,
     ]
 }

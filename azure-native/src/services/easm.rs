@@ -132,9 +132,9 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Workspace as Typed>::schema,
-        <LabelByWorkspace as Typed>::schema,
+        <Workspace as crate::declare::Typed>::schema,
+        <LabelByWorkspace as crate::declare::Typed>::schema,
     ]
 }

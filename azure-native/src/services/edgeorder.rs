@@ -578,9 +578,9 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Address as Typed>::schema,
-        <OrderItem as Typed>::schema,
+        <Address as crate::declare::Typed>::schema,
+        <OrderItem as crate::declare::Typed>::schema,
     ]
 }

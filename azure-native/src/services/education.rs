@@ -240,9 +240,9 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Student as Typed>::schema,
-        <Lab as Typed>::schema,
+        <Student as crate::declare::Typed>::schema,
+        <Lab as crate::declare::Typed>::schema,
     ]
 }

@@ -702,11 +702,11 @@ pub struct VMResourcesResponse {
 #[doc(no_inline)] pub use self::MonitoringTagRulesPropertiesResponse as MonitoringTagRulesPropertiesTagRuleResponse;
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Monitor as Typed>::schema,
-        <MonitoredSubscription as Typed>::schema,
-        <OpenAI as Typed>::schema,
-        <TagRule as Typed>::schema,
+        <Monitor as crate::declare::Typed>::schema,
+        <MonitoredSubscription as crate::declare::Typed>::schema,
+        <OpenAI as crate::declare::Typed>::schema,
+        <TagRule as crate::declare::Typed>::schema,
     ]
 }

@@ -547,12 +547,12 @@ pub enum VolumeCreateOption {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ElasticSan as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <VolumeGroup as Typed>::schema,
-        <Volume as Typed>::schema,
-        <VolumeSnapshot as Typed>::schema,
+        <ElasticSan as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <VolumeGroup as crate::declare::Typed>::schema,
+        <Volume as crate::declare::Typed>::schema,
+        <VolumeSnapshot as crate::declare::Typed>::schema,
     ]
 }

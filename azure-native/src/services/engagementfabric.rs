@@ -152,9 +152,9 @@ pub struct SKUResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Account as Typed>::schema,
-        <Channel as Typed>::schema,
+        <Account as crate::declare::Typed>::schema,
+        <Channel as crate::declare::Typed>::schema,
     ]
 }

@@ -87,8 +87,8 @@ pub struct SkuResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <EnterpriseKnowledgeGraph as Typed>::schema,
+        <EnterpriseKnowledgeGraph as crate::declare::Typed>::schema,
     ]
 }

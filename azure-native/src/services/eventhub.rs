@@ -1533,22 +1533,22 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Cluster as Typed>::schema,
-        <Namespace as Typed>::schema,
-        <ApplicationGroup as Typed>::schema,
-        <DisasterRecoveryConfig as Typed>::schema,
-        <EventHub as Typed>::schema,
-        <NamespaceAuthorizationRule as Typed>::schema,
-        <NamespaceIpFilterRule as Typed>::schema,
-        <NamespaceNetworkRuleSet as Typed>::schema,
-        <NamespaceVirtualNetworkRule as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <SchemaRegistry as Typed>::schema,
-        <ConsumerGroup as Typed>::schema,
-        <EventHubAuthorizationRule as Typed>::schema,
-        <ClusterUpgradePreference as Typed>::schema,
-        <EventHubFabricShortcut as Typed>::schema,
+        <Cluster as crate::declare::Typed>::schema,
+        <Namespace as crate::declare::Typed>::schema,
+        <ApplicationGroup as crate::declare::Typed>::schema,
+        <DisasterRecoveryConfig as crate::declare::Typed>::schema,
+        <EventHub as crate::declare::Typed>::schema,
+        <NamespaceAuthorizationRule as crate::declare::Typed>::schema,
+        <NamespaceIpFilterRule as crate::declare::Typed>::schema,
+        <NamespaceNetworkRuleSet as crate::declare::Typed>::schema,
+        <NamespaceVirtualNetworkRule as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <SchemaRegistry as crate::declare::Typed>::schema,
+        <ConsumerGroup as crate::declare::Typed>::schema,
+        <EventHubAuthorizationRule as crate::declare::Typed>::schema,
+        <ClusterUpgradePreference as crate::declare::Typed>::schema,
+        <EventHubFabricShortcut as crate::declare::Typed>::schema,
     ]
 }

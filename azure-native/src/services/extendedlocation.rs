@@ -184,9 +184,9 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <CustomLocation as Typed>::schema,
-        <ResourceSyncRule as Typed>::schema,
+        <CustomLocation as crate::declare::Typed>::schema,
+        <ResourceSyncRule as crate::declare::Typed>::schema,
     ]
 }

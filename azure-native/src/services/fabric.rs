@@ -94,8 +94,8 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <FabricCapacity as Typed>::schema,
+        <FabricCapacity as crate::declare::Typed>::schema,
     ]
 }

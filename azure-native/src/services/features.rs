@@ -93,8 +93,8 @@ pub enum SubscriptionFeatureRegistrationState {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <SubscriptionFeatureRegistration as Typed>::schema,
+        <SubscriptionFeatureRegistration as crate::declare::Typed>::schema,
     ]
 }

@@ -414,10 +414,10 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <FileShare as Typed>::schema,
-        <FileShareSnapshot as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
+        <FileShare as crate::declare::Typed>::schema,
+        <FileShareSnapshot as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
     ]
 }

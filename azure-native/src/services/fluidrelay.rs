@@ -312,9 +312,9 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <FluidRelayServer as Typed>::schema,
-        <FluidRelayPrivateEndpointConnection as Typed>::schema,
+        <FluidRelayServer as crate::declare::Typed>::schema,
+        <FluidRelayPrivateEndpointConnection as crate::declare::Typed>::schema,
     ]
 }

@@ -1263,12 +1263,12 @@ pub enum WebApplicationFirewallScrubbingState {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <FrontDoor as Typed>::schema,
-        <NetworkExperimentProfile as Typed>::schema,
-        <Policy as Typed>::schema,
-        <Experiment as Typed>::schema,
-        <RulesEngine as Typed>::schema,
+        <FrontDoor as crate::declare::Typed>::schema,
+        <NetworkExperimentProfile as crate::declare::Typed>::schema,
+        <Policy as crate::declare::Typed>::schema,
+        <Experiment as crate::declare::Typed>::schema,
+        <RulesEngine as crate::declare::Typed>::schema,
     ]
 }

@@ -61,8 +61,8 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <NetworkSetting as Typed>::schema,
+        <NetworkSetting as crate::declare::Typed>::schema,
     ]
 }

@@ -70,8 +70,8 @@ pub struct AccountResourceResponseSystemData {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Account as Typed>::schema,
+        <Account as crate::declare::Typed>::schema,
     ]
 }

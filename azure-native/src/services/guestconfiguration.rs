@@ -365,11 +365,11 @@ pub struct VMSSVMInfoResponse {
 pub struct VmssvmInfoArgs {}
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <GuestConfigurationAssignment as Typed>::schema,
-        <GuestConfigurationAssignmentsVMSS as Typed>::schema,
-        <GuestConfigurationConnectedVMwarevSphereAssignment as Typed>::schema,
-        <GuestConfigurationHCRPAssignment as Typed>::schema,
+        <GuestConfigurationAssignment as crate::declare::Typed>::schema,
+        <GuestConfigurationAssignmentsVMSS as crate::declare::Typed>::schema,
+        <GuestConfigurationConnectedVMwarevSphereAssignment as crate::declare::Typed>::schema,
+        <GuestConfigurationHCRPAssignment as crate::declare::Typed>::schema,
     ]
 }

@@ -270,10 +270,10 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <HanaInstance as Typed>::schema,
-        <SapMonitor as Typed>::schema,
-        <SapMonitorProviderInstance as Typed>::schema,
+        <HanaInstance as crate::declare::Typed>::schema,
+        <SapMonitor as crate::declare::Typed>::schema,
+        <SapMonitorProviderInstance as crate::declare::Typed>::schema,
     ]
 }

@@ -508,12 +508,12 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <CloudHsmCluster as Typed>::schema,
-        <DedicatedHsm as Typed>::schema,
-        <CloudHsmClusterPrivateEndpointConnection as Typed>::schema,
-        <PaymentHsmCluster as Typed>::schema,
-        <PaymentHsmClusterPrivateEndpointConnection as Typed>::schema,
+        <CloudHsmCluster as crate::declare::Typed>::schema,
+        <DedicatedHsm as crate::declare::Typed>::schema,
+        <CloudHsmClusterPrivateEndpointConnection as crate::declare::Typed>::schema,
+        <PaymentHsmCluster as crate::declare::Typed>::schema,
+        <PaymentHsmClusterPrivateEndpointConnection as crate::declare::Typed>::schema,
     ]
 }

@@ -897,10 +897,10 @@ pub struct VirtualNetworkProfileResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Cluster as Typed>::schema,
-        <Application as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
+        <Cluster as crate::declare::Typed>::schema,
+        <Application as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
     ]
 }

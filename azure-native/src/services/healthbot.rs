@@ -160,8 +160,8 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Bot as Typed>::schema,
+        <Bot as crate::declare::Typed>::schema,
     ]
 }

@@ -1127,16 +1127,16 @@ pub struct WorkspaceResponseProperties {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Service as Typed>::schema,
-        <Workspace as Typed>::schema,
-        <AnalyticsConnector as Typed>::schema,
-        <DicomService as Typed>::schema,
-        <FhirService as Typed>::schema,
-        <IotConnector as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <WorkspacePrivateEndpointConnection as Typed>::schema,
-        <IotConnectorFhirDestination as Typed>::schema,
+        <Service as crate::declare::Typed>::schema,
+        <Workspace as crate::declare::Typed>::schema,
+        <AnalyticsConnector as crate::declare::Typed>::schema,
+        <DicomService as crate::declare::Typed>::schema,
+        <FhirService as crate::declare::Typed>::schema,
+        <IotConnector as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <WorkspacePrivateEndpointConnection as crate::declare::Typed>::schema,
+        <IotConnectorFhirDestination as crate::declare::Typed>::schema,
     ]
 }

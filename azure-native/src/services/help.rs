@@ -451,11 +451,11 @@ pub struct WebResultResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Diagnostic as Typed>::schema,
-        <SimplifiedSolution as Typed>::schema,
-        <Solution as Typed>::schema,
-        <Troubleshooter as Typed>::schema,
+        <Diagnostic as crate::declare::Typed>::schema,
+        <SimplifiedSolution as crate::declare::Typed>::schema,
+        <Solution as crate::declare::Typed>::schema,
+        <Troubleshooter as crate::declare::Typed>::schema,
     ]
 }

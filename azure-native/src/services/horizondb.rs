@@ -620,13 +620,13 @@ pub enum ZonePlacementPolicy {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <HorizonDbCluster as Typed>::schema,
-        <HorizonDbParameterGroup as Typed>::schema,
-        <HorizonDbFirewallRule as Typed>::schema,
-        <HorizonDbReplica as Typed>::schema,
-        <HorizonDbClusterAdministrator as Typed>::schema,
-        <HorizonDbClusterPrivateEndpointConnection as Typed>::schema,
+        <HorizonDbCluster as crate::declare::Typed>::schema,
+        <HorizonDbParameterGroup as crate::declare::Typed>::schema,
+        <HorizonDbFirewallRule as crate::declare::Typed>::schema,
+        <HorizonDbReplica as crate::declare::Typed>::schema,
+        <HorizonDbClusterAdministrator as crate::declare::Typed>::schema,
+        <HorizonDbClusterPrivateEndpointConnection as crate::declare::Typed>::schema,
     ]
 }

@@ -129,9 +129,9 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <CloudConnection as Typed>::schema,
-        <CloudConnector as Typed>::schema,
+        <CloudConnection as crate::declare::Typed>::schema,
+        <CloudConnector as crate::declare::Typed>::schema,
     ]
 }

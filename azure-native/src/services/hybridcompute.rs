@@ -1367,17 +1367,17 @@ pub struct VolumeLicenseDetailsResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Gateway as Typed>::schema,
-        <License as Typed>::schema,
-        <Machine as Typed>::schema,
-        <PrivateLinkScope as Typed>::schema,
-        <LicenseProfile as Typed>::schema,
-        <MachineExtension as Typed>::schema,
-        <MachineRunCommand as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <PrivateLinkScopedResource as Typed>::schema,
-        <Setting as Typed>::schema,
+        <Gateway as crate::declare::Typed>::schema,
+        <License as crate::declare::Typed>::schema,
+        <Machine as crate::declare::Typed>::schema,
+        <PrivateLinkScope as crate::declare::Typed>::schema,
+        <LicenseProfile as crate::declare::Typed>::schema,
+        <MachineExtension as crate::declare::Typed>::schema,
+        <MachineRunCommand as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <PrivateLinkScopedResource as crate::declare::Typed>::schema,
+        <Setting as crate::declare::Typed>::schema,
     ]
 }

@@ -387,11 +387,11 @@ pub enum Type {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Endpoint as Typed>::schema,
-        <PublicCloudConnector as Typed>::schema,
-        <SolutionConfiguration as Typed>::schema,
-        <ServiceConfiguration as Typed>::schema,
+        <Endpoint as crate::declare::Typed>::schema,
+        <PublicCloudConnector as crate::declare::Typed>::schema,
+        <SolutionConfiguration as crate::declare::Typed>::schema,
+        <ServiceConfiguration as crate::declare::Typed>::schema,
     ]
 }

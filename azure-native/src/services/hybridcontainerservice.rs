@@ -864,13 +864,13 @@ pub struct VmSkuPropertiesResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <VirtualNetworkRetrieve as Typed>::schema,
-        <ClusterInstanceHybridIdentityMetadatum as Typed>::schema,
-        <KubernetesVersion as Typed>::schema,
-        <ProvisionedClusterInstance as Typed>::schema,
-        <ProvisionedClusterInstanceAgentPool as Typed>::schema,
-        <Sku as Typed>::schema,
+        <VirtualNetworkRetrieve as crate::declare::Typed>::schema,
+        <ClusterInstanceHybridIdentityMetadatum as crate::declare::Typed>::schema,
+        <KubernetesVersion as crate::declare::Typed>::schema,
+        <ProvisionedClusterInstance as crate::declare::Typed>::schema,
+        <ProvisionedClusterInstanceAgentPool as crate::declare::Typed>::schema,
+        <Sku as crate::declare::Typed>::schema,
     ]
 }

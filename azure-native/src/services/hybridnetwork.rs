@@ -2468,24 +2468,24 @@ pub enum VirtualNetworkFunctionTemplateResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ConfigurationGroupValue as Typed>::schema,
-        <Device as Typed>::schema,
-        <NetworkFunction as Typed>::schema,
-        <Publisher as Typed>::schema,
-        <Site as Typed>::schema,
-        <SiteNetworkService as Typed>::schema,
-        <Vendor as Typed>::schema,
-        <ArtifactStore as Typed>::schema,
-        <ConfigurationGroupSchema as Typed>::schema,
-        <NetworkFunctionDefinitionGroup as Typed>::schema,
-        <NetworkServiceDesignGroup as Typed>::schema,
-        <VendorSkus as Typed>::schema,
-        <ArtifactManifest as Typed>::schema,
-        <NetworkFunctionDefinitionVersion as Typed>::schema,
-        <NetworkServiceDesignVersion as Typed>::schema,
-        <VendorSkuPreview as Typed>::schema,
-        <LocationVendorNetworkFunction as Typed>::schema,
+        <ConfigurationGroupValue as crate::declare::Typed>::schema,
+        <Device as crate::declare::Typed>::schema,
+        <NetworkFunction as crate::declare::Typed>::schema,
+        <Publisher as crate::declare::Typed>::schema,
+        <Site as crate::declare::Typed>::schema,
+        <SiteNetworkService as crate::declare::Typed>::schema,
+        <Vendor as crate::declare::Typed>::schema,
+        <ArtifactStore as crate::declare::Typed>::schema,
+        <ConfigurationGroupSchema as crate::declare::Typed>::schema,
+        <NetworkFunctionDefinitionGroup as crate::declare::Typed>::schema,
+        <NetworkServiceDesignGroup as crate::declare::Typed>::schema,
+        <VendorSkus as crate::declare::Typed>::schema,
+        <ArtifactManifest as crate::declare::Typed>::schema,
+        <NetworkFunctionDefinitionVersion as crate::declare::Typed>::schema,
+        <NetworkServiceDesignVersion as crate::declare::Typed>::schema,
+        <VendorSkuPreview as crate::declare::Typed>::schema,
+        <LocationVendorNetworkFunction as crate::declare::Typed>::schema,
     ]
 }

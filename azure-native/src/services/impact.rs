@@ -487,10 +487,10 @@ pub struct WorkloadResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Connector as Typed>::schema,
-        <WorkloadImpact as Typed>::schema,
-        <Insight as Typed>::schema,
+        <Connector as crate::declare::Typed>::schema,
+        <WorkloadImpact as crate::declare::Typed>::schema,
+        <Insight as crate::declare::Typed>::schema,
     ]
 }

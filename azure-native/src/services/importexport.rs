@@ -303,8 +303,8 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Job as Typed>::schema,
+        <Job as crate::declare::Typed>::schema,
     ]
 }

@@ -486,9 +486,9 @@ pub struct UserDetailsResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Organization as Typed>::schema,
-        <OrganizationServerlessRuntime as Typed>::schema,
+        <Organization as crate::declare::Typed>::schema,
+        <OrganizationServerlessRuntime as crate::declare::Typed>::schema,
     ]
 }

@@ -441,12 +441,12 @@ pub struct TrackingProfileDefinitionResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Space as Typed>::schema,
-        <Application as Typed>::schema,
-        <InfrastructureResource as Typed>::schema,
-        <ApplicationResource as Typed>::schema,
-        <BusinessProcess as Typed>::schema,
+        <Space as crate::declare::Typed>::schema,
+        <Application as crate::declare::Typed>::schema,
+        <InfrastructureResource as crate::declare::Typed>::schema,
+        <ApplicationResource as crate::declare::Typed>::schema,
+        <BusinessProcess as crate::declare::Typed>::schema,
     ]
 }

@@ -513,13 +513,13 @@ pub enum IoMAMPolicyByNameTouchId {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <AndroidMAMPolicyByName as Typed>::schema,
-        <IoMAMPolicyByName as Typed>::schema,
-        <AndroidMAMPolicyByNameApp as Typed>::schema,
-        <AndroidMAMPolicyByNameGroup as Typed>::schema,
-        <IoMAMPolicyByNameApp as Typed>::schema,
-        <IoMAMPolicyByNameGroup as Typed>::schema,
+        <AndroidMAMPolicyByName as crate::declare::Typed>::schema,
+        <IoMAMPolicyByName as crate::declare::Typed>::schema,
+        <AndroidMAMPolicyByNameApp as crate::declare::Typed>::schema,
+        <AndroidMAMPolicyByNameGroup as crate::declare::Typed>::schema,
+        <IoMAMPolicyByNameApp as crate::declare::Typed>::schema,
+        <IoMAMPolicyByNameGroup as crate::declare::Typed>::schema,
     ]
 }

@@ -278,9 +278,9 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Workspace as Typed>::schema,
-        <Firmware as Typed>::schema,
+        <Workspace as crate::declare::Typed>::schema,
+        <Firmware as crate::declare::Typed>::schema,
     ]
 }

@@ -871,11 +871,11 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <IotHubResource as Typed>::schema,
-        <Certificate as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <IotHubResourceEventHubConsumerGroup as Typed>::schema,
+        <IotHubResource as crate::declare::Typed>::schema,
+        <Certificate as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <IotHubResourceEventHubConsumerGroup as crate::declare::Typed>::schema,
     ]
 }

@@ -3311,20 +3311,20 @@ pub struct X509ManualCertificateResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Instance as Typed>::schema,
-        <AkriConnectorTemplate as Typed>::schema,
-        <AkriService as Typed>::schema,
-        <Broker as Typed>::schema,
-        <DataflowEndpoint as Typed>::schema,
-        <DataflowProfile as Typed>::schema,
-        <RegistryEndpoint as Typed>::schema,
-        <AkriConnector as Typed>::schema,
-        <BrokerAuthentication as Typed>::schema,
-        <BrokerAuthorization as Typed>::schema,
-        <BrokerListener as Typed>::schema,
-        <Dataflow as Typed>::schema,
-        <DataflowGraph as Typed>::schema,
+        <Instance as crate::declare::Typed>::schema,
+        <AkriConnectorTemplate as crate::declare::Typed>::schema,
+        <AkriService as crate::declare::Typed>::schema,
+        <Broker as crate::declare::Typed>::schema,
+        <DataflowEndpoint as crate::declare::Typed>::schema,
+        <DataflowProfile as crate::declare::Typed>::schema,
+        <RegistryEndpoint as crate::declare::Typed>::schema,
+        <AkriConnector as crate::declare::Typed>::schema,
+        <BrokerAuthentication as crate::declare::Typed>::schema,
+        <BrokerAuthorization as crate::declare::Typed>::schema,
+        <BrokerListener as crate::declare::Typed>::schema,
+        <Dataflow as crate::declare::Typed>::schema,
+        <DataflowGraph as crate::declare::Typed>::schema,
     ]
 }

@@ -246,10 +246,10 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Instance as Typed>::schema,
-        <Dataset as Typed>::schema,
-        <Pipeline as Typed>::schema,
+        <Instance as crate::declare::Typed>::schema,
+        <Dataset as crate::declare::Typed>::schema,
+        <Pipeline as crate::declare::Typed>::schema,
     ]
 }

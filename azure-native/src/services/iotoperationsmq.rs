@@ -2004,19 +2004,19 @@ pub struct VolumeClaimSpecSelectorResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Mq as Typed>::schema,
-        <Broker as Typed>::schema,
-        <DataLakeConnector as Typed>::schema,
-        <DiagnosticService as Typed>::schema,
-        <KafkaConnector as Typed>::schema,
-        <MqttBridgeConnector as Typed>::schema,
-        <BrokerAuthentication as Typed>::schema,
-        <BrokerAuthorization as Typed>::schema,
-        <BrokerListener as Typed>::schema,
-        <DataLakeConnectorTopicMap as Typed>::schema,
-        <KafkaConnectorTopicMap as Typed>::schema,
-        <MqttBridgeTopicMap as Typed>::schema,
+        <Mq as crate::declare::Typed>::schema,
+        <Broker as crate::declare::Typed>::schema,
+        <DataLakeConnector as crate::declare::Typed>::schema,
+        <DiagnosticService as crate::declare::Typed>::schema,
+        <KafkaConnector as crate::declare::Typed>::schema,
+        <MqttBridgeConnector as crate::declare::Typed>::schema,
+        <BrokerAuthentication as crate::declare::Typed>::schema,
+        <BrokerAuthorization as crate::declare::Typed>::schema,
+        <BrokerListener as crate::declare::Typed>::schema,
+        <DataLakeConnectorTopicMap as crate::declare::Typed>::schema,
+        <KafkaConnectorTopicMap as crate::declare::Typed>::schema,
+        <MqttBridgeTopicMap as crate::declare::Typed>::schema,
     ]
 }

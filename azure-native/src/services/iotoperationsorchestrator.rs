@@ -261,10 +261,10 @@ pub struct TopologiesPropertiesResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Instance as Typed>::schema,
-        <Solution as Typed>::schema,
-        <Target as Typed>::schema,
+        <Instance as crate::declare::Typed>::schema,
+        <Solution as crate::declare::Typed>::schema,
+        <Target as crate::declare::Typed>::schema,
     ]
 }

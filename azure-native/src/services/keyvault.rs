@@ -1374,15 +1374,15 @@ pub struct VirtualNetworkRuleResponse {
 #[doc(no_inline)] pub use self::KeyVaultSecretArgs as SecretArgs;
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ManagedHsm as Typed>::schema,
-        <Vault as Typed>::schema,
-        <Key as Typed>::schema,
-        <MHSMPrivateEndpointConnection as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <KeyVaultSecret as Typed>::schema,
-        <ManagedHsmKey as Typed>::schema,
-        <VaultAccessPolicy as Typed>::schema,
+        <ManagedHsm as crate::declare::Typed>::schema,
+        <Vault as crate::declare::Typed>::schema,
+        <Key as crate::declare::Typed>::schema,
+        <MHSMPrivateEndpointConnection as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <KeyVaultSecret as crate::declare::Typed>::schema,
+        <ManagedHsmKey as crate::declare::Typed>::schema,
+        <VaultAccessPolicy as crate::declare::Typed>::schema,
     ]
 }

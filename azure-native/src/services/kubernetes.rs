@@ -339,8 +339,8 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ConnectedCluster as Typed>::schema,
+        <ConnectedCluster as crate::declare::Typed>::schema,
     ]
 }

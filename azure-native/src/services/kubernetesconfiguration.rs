@@ -1684,12 +1684,12 @@ pub struct VolumeResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Extension as Typed>::schema,
-        <FluxConfiguration as Typed>::schema,
-        <PrivateLinkScope as Typed>::schema,
-        <SourceControlConfiguration as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
+        <Extension as crate::declare::Typed>::schema,
+        <FluxConfiguration as crate::declare::Typed>::schema,
+        <PrivateLinkScope as crate::declare::Typed>::schema,
+        <SourceControlConfiguration as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
     ]
 }

@@ -361,11 +361,11 @@ pub enum VolumeExpansion {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <BgpPeer as Typed>::schema,
-        <LoadBalancer as Typed>::schema,
-        <Service as Typed>::schema,
-        <StorageClass as Typed>::schema,
+        <BgpPeer as crate::declare::Typed>::schema,
+        <LoadBalancer as crate::declare::Typed>::schema,
+        <Service as crate::declare::Typed>::schema,
+        <StorageClass as crate::declare::Typed>::schema,
     ]
 }

@@ -1777,24 +1777,24 @@ pub enum VnetState {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Cluster as Typed>::schema,
-        <AttachedDatabaseConfiguration as Typed>::schema,
-        <ClusterPrincipalAssignment as Typed>::schema,
-        <ManagedPrivateEndpoint as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <ReadOnlyFollowingDatabase as Typed>::schema,
-        <ReadWriteDatabase as Typed>::schema,
-        <SandboxCustomImage as Typed>::schema,
-        <CosmosDbDataConnection as Typed>::schema,
-        <DatabasePrincipalAssignment as Typed>::schema,
-        <EventGridDataConnection as Typed>::schema,
-        <EventHubConnection as Typed>::schema,
-        <EventHubDataConnection as Typed>::schema,
-        <IotHubDataConnection as Typed>::schema,
-        <Script as Typed>::schema,
-        <EventGridDataConnectionWithManagedIdentity as Typed>::schema,
-        <EventHubDataConnectionWithManagedIdentity as Typed>::schema,
+        <Cluster as crate::declare::Typed>::schema,
+        <AttachedDatabaseConfiguration as crate::declare::Typed>::schema,
+        <ClusterPrincipalAssignment as crate::declare::Typed>::schema,
+        <ManagedPrivateEndpoint as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <ReadOnlyFollowingDatabase as crate::declare::Typed>::schema,
+        <ReadWriteDatabase as crate::declare::Typed>::schema,
+        <SandboxCustomImage as crate::declare::Typed>::schema,
+        <CosmosDbDataConnection as crate::declare::Typed>::schema,
+        <DatabasePrincipalAssignment as crate::declare::Typed>::schema,
+        <EventGridDataConnection as crate::declare::Typed>::schema,
+        <EventHubConnection as crate::declare::Typed>::schema,
+        <EventHubDataConnection as crate::declare::Typed>::schema,
+        <IotHubDataConnection as crate::declare::Typed>::schema,
+        <Script as crate::declare::Typed>::schema,
+        <EventGridDataConnectionWithManagedIdentity as crate::declare::Typed>::schema,
+        <EventHubDataConnectionWithManagedIdentity as crate::declare::Typed>::schema,
     ]
 }

@@ -1270,18 +1270,18 @@ pub enum WeekDay {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Lab as Typed>::schema,
-        <LabPlan as Typed>::schema,
-        <Schedule as Typed>::schema,
-        <User as Typed>::schema,
-        <Labaccount as Typed>::schema,
-        <LabaccountGalleryimage as Typed>::schema,
-        <LabaccountLab as Typed>::schema,
-        <LabaccountLabEnvironmentsetting as Typed>::schema,
-        <LabaccountLabEnvironmentsettingEnvironment as Typed>::schema,
-        <LabaccountLabUser as Typed>::schema,
-        <LabPlanImage as Typed>::schema,
+        <Lab as crate::declare::Typed>::schema,
+        <LabPlan as crate::declare::Typed>::schema,
+        <Schedule as crate::declare::Typed>::schema,
+        <User as crate::declare::Typed>::schema,
+        <Labaccount as crate::declare::Typed>::schema,
+        <LabaccountGalleryimage as crate::declare::Typed>::schema,
+        <LabaccountLab as crate::declare::Typed>::schema,
+        <LabaccountLabEnvironmentsetting as crate::declare::Typed>::schema,
+        <LabaccountLabEnvironmentsettingEnvironment as crate::declare::Typed>::schema,
+        <LabaccountLabUser as crate::declare::Typed>::schema,
+        <LabPlanImage as crate::declare::Typed>::schema,
     ]
 }

@@ -367,11 +367,11 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <LoadTest as Typed>::schema,
-        <LoadTestMapping as Typed>::schema,
-        <LoadTestProfileMapping as Typed>::schema,
-        <PlaywrightWorkspace as Typed>::schema,
+        <LoadTest as crate::declare::Typed>::schema,
+        <LoadTestMapping as crate::declare::Typed>::schema,
+        <LoadTestProfileMapping as crate::declare::Typed>::schema,
+        <PlaywrightWorkspace as crate::declare::Typed>::schema,
     ]
 }

@@ -3532,22 +3532,22 @@ pub struct X12ValidationSettingsResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <IntegrationAccount as Typed>::schema,
-        <IntegrationServiceEnvironment as Typed>::schema,
-        <Workflow as Typed>::schema,
-        <IntegrationAccountAgreement as Typed>::schema,
-        <IntegrationAccountAssembly as Typed>::schema,
-        <IntegrationAccountBatchConfiguration as Typed>::schema,
-        <IntegrationAccountCertificate as Typed>::schema,
-        <IntegrationAccountMap as Typed>::schema,
-        <IntegrationAccountPartner as Typed>::schema,
-        <IntegrationAccountSchema as Typed>::schema,
-        <IntegrationAccountSession as Typed>::schema,
-        <IntegrationServiceEnvironmentManagedApi as Typed>::schema,
-        <RosettaNetProcessConfiguration as Typed>::schema,
-        <WorkflowAccessKey as Typed>::schema,
-        <AutomationProject as Typed>::schema,
+        <IntegrationAccount as crate::declare::Typed>::schema,
+        <IntegrationServiceEnvironment as crate::declare::Typed>::schema,
+        <Workflow as crate::declare::Typed>::schema,
+        <IntegrationAccountAgreement as crate::declare::Typed>::schema,
+        <IntegrationAccountAssembly as crate::declare::Typed>::schema,
+        <IntegrationAccountBatchConfiguration as crate::declare::Typed>::schema,
+        <IntegrationAccountCertificate as crate::declare::Typed>::schema,
+        <IntegrationAccountMap as crate::declare::Typed>::schema,
+        <IntegrationAccountPartner as crate::declare::Typed>::schema,
+        <IntegrationAccountSchema as crate::declare::Typed>::schema,
+        <IntegrationAccountSession as crate::declare::Typed>::schema,
+        <IntegrationServiceEnvironmentManagedApi as crate::declare::Typed>::schema,
+        <RosettaNetProcessConfiguration as crate::declare::Typed>::schema,
+        <WorkflowAccessKey as crate::declare::Typed>::schema,
+        <AutomationProject as crate::declare::Typed>::schema,
     ]
 }

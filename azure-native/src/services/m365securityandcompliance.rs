@@ -904,19 +904,19 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <PrivateLinkServicesForEDMUpload as Typed>::schema,
-        <PrivateLinkServicesForM365ComplianceCenter as Typed>::schema,
-        <PrivateLinkServicesForM365SecurityCenter as Typed>::schema,
-        <PrivateLinkServicesForMIPPolicySync as Typed>::schema,
-        <PrivateLinkServicesForO365ManagementActivityAPI as Typed>::schema,
-        <PrivateLinkServicesForSCCPowershell as Typed>::schema,
-        <PrivateEndpointConnectionsAdtAPI as Typed>::schema,
-        <PrivateEndpointConnectionsComp as Typed>::schema,
-        <PrivateEndpointConnectionsForEDM as Typed>::schema,
-        <PrivateEndpointConnectionsForMIPPolicySync as Typed>::schema,
-        <PrivateEndpointConnectionsForSCCPowershell as Typed>::schema,
-        <PrivateEndpointConnectionsSec as Typed>::schema,
+        <PrivateLinkServicesForEDMUpload as crate::declare::Typed>::schema,
+        <PrivateLinkServicesForM365ComplianceCenter as crate::declare::Typed>::schema,
+        <PrivateLinkServicesForM365SecurityCenter as crate::declare::Typed>::schema,
+        <PrivateLinkServicesForMIPPolicySync as crate::declare::Typed>::schema,
+        <PrivateLinkServicesForO365ManagementActivityAPI as crate::declare::Typed>::schema,
+        <PrivateLinkServicesForSCCPowershell as crate::declare::Typed>::schema,
+        <PrivateEndpointConnectionsAdtAPI as crate::declare::Typed>::schema,
+        <PrivateEndpointConnectionsComp as crate::declare::Typed>::schema,
+        <PrivateEndpointConnectionsForEDM as crate::declare::Typed>::schema,
+        <PrivateEndpointConnectionsForMIPPolicySync as crate::declare::Typed>::schema,
+        <PrivateEndpointConnectionsForSCCPowershell as crate::declare::Typed>::schema,
+        <PrivateEndpointConnectionsSec as crate::declare::Typed>::schema,
     ]
 }

@@ -658,10 +658,10 @@ pub enum WebServicePropertiesResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Workspace as Typed>::schema,
-        <CommitmentPlan as Typed>::schema,
-        <WebService as Typed>::schema,
+        <Workspace as crate::declare::Typed>::schema,
+        <CommitmentPlan as crate::declare::Typed>::schema,
+        <WebService as crate::declare::Typed>::schema,
     ]
 }

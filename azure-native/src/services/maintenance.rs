@@ -461,13 +461,13 @@ pub enum Visibility {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ConfigurationAssignment as Typed>::schema,
-        <ConfigurationAssignmentParent as Typed>::schema,
-        <ConfigurationAssignmentsForResourceGroup as Typed>::schema,
-        <ConfigurationAssignmentsForSubscription as Typed>::schema,
-        <MaintenanceConfiguration as Typed>::schema,
-        <ApplyUpdate as Typed>::schema,
+        <ConfigurationAssignment as crate::declare::Typed>::schema,
+        <ConfigurationAssignmentParent as crate::declare::Typed>::schema,
+        <ConfigurationAssignmentsForResourceGroup as crate::declare::Typed>::schema,
+        <ConfigurationAssignmentsForSubscription as crate::declare::Typed>::schema,
+        <MaintenanceConfiguration as crate::declare::Typed>::schema,
+        <ApplyUpdate as crate::declare::Typed>::schema,
     ]
 }

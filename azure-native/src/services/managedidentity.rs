@@ -168,9 +168,9 @@ pub enum UserAssignedIdentityIsolationScope {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <UserAssignedIdentity as Typed>::schema,
-        <FederatedIdentityCredential as Typed>::schema,
+        <UserAssignedIdentity as crate::declare::Typed>::schema,
+        <FederatedIdentityCredential as crate::declare::Typed>::schema,
     ]
 }

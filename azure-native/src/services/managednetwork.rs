@@ -276,11 +276,11 @@ pub enum Type {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ManagedNetwork as Typed>::schema,
-        <ScopeAssignment as Typed>::schema,
-        <ManagedNetworkGroup as Typed>::schema,
-        <ManagedNetworkPeeringPolicy as Typed>::schema,
+        <ManagedNetwork as crate::declare::Typed>::schema,
+        <ScopeAssignment as crate::declare::Typed>::schema,
+        <ManagedNetworkGroup as crate::declare::Typed>::schema,
+        <ManagedNetworkPeeringPolicy as crate::declare::Typed>::schema,
     ]
 }

@@ -162,8 +162,8 @@ pub struct UpdateManagerInformationResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ManagedOp as Typed>::schema,
+        <ManagedOp as crate::declare::Typed>::schema,
     ]
 }

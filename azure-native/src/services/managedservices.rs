@@ -258,9 +258,9 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <RegistrationAssignment as Typed>::schema,
-        <RegistrationDefinition as Typed>::schema,
+        <RegistrationAssignment as crate::declare::Typed>::schema,
+        <RegistrationDefinition as crate::declare::Typed>::schema,
     ]
 }

@@ -277,11 +277,11 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ManagementGroup as Typed>::schema,
-        <ServiceGroup as Typed>::schema,
-        <HierarchySetting as Typed>::schema,
-        <ManagementGroupSubscription as Typed>::schema,
+        <ManagementGroup as crate::declare::Typed>::schema,
+        <ServiceGroup as crate::declare::Typed>::schema,
+        <HierarchySetting as crate::declare::Typed>::schema,
+        <ManagementGroupSubscription as crate::declare::Typed>::schema,
     ]
 }

@@ -47,8 +47,8 @@ pub struct GetPartnerArgs {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Partner as Typed>::schema,
+        <Partner as crate::declare::Typed>::schema,
     ]
 }

@@ -330,8 +330,8 @@ pub struct UserManagedOpenAIProfileResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ManufacturingDataService as Typed>::schema,
+        <ManufacturingDataService as crate::declare::Typed>::schema,
     ]
 }

@@ -475,11 +475,11 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Account as Typed>::schema,
-        <Creator as Typed>::schema,
-        <PrivateAtlase as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
+        <Account as crate::declare::Typed>::schema,
+        <Creator as crate::declare::Typed>::schema,
+        <PrivateAtlase as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
     ]
 }

@@ -573,14 +573,14 @@ pub struct UserRequestDetailsResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <UserSolution as Typed>::schema,
-        <PrivateStoreCollection as Typed>::schema,
-        <PrivateStoreCollectionOffer as Typed>::schema,
-        <PrivateStore as Typed>::schema,
-        <PrivateStoreAdminRequestApproval as Typed>::schema,
-        <PrivateStoreOffer as Typed>::schema,
-        <PrivateStoreRequestApproval as Typed>::schema,
+        <UserSolution as crate::declare::Typed>::schema,
+        <PrivateStoreCollection as crate::declare::Typed>::schema,
+        <PrivateStoreCollectionOffer as crate::declare::Typed>::schema,
+        <PrivateStore as crate::declare::Typed>::schema,
+        <PrivateStoreAdminRequestApproval as crate::declare::Typed>::schema,
+        <PrivateStoreOffer as crate::declare::Typed>::schema,
+        <PrivateStoreRequestApproval as crate::declare::Typed>::schema,
     ]
 }

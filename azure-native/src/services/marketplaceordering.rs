@@ -107,8 +107,8 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <OfferTypePublisherOfferPlanAgreement as Typed>::schema,
+        <OfferTypePublisherOfferPlanAgreement as crate::declare::Typed>::schema,
     ]
 }

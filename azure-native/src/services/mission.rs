@@ -1094,16 +1094,16 @@ pub enum VirtualEnclaveWorkloadResourceVisibility {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Approval as Typed>::schema,
-        <Community as Typed>::schema,
-        <EnclaveConnection as Typed>::schema,
-        <VirtualEnclave as Typed>::schema,
-        <CommunityEndpoint as Typed>::schema,
-        <DedicatedHub as Typed>::schema,
-        <EnclaveEndpoint as Typed>::schema,
-        <TransitHub as Typed>::schema,
-        <Workload as Typed>::schema,
+        <Approval as crate::declare::Typed>::schema,
+        <Community as crate::declare::Typed>::schema,
+        <EnclaveConnection as crate::declare::Typed>::schema,
+        <VirtualEnclave as crate::declare::Typed>::schema,
+        <CommunityEndpoint as crate::declare::Typed>::schema,
+        <DedicatedHub as crate::declare::Typed>::schema,
+        <EnclaveEndpoint as crate::declare::Typed>::schema,
+        <TransitHub as crate::declare::Typed>::schema,
+        <Workload as crate::declare::Typed>::schema,
     ]
 }

@@ -622,11 +622,11 @@ pub enum UserRole {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <MongoCluster as Typed>::schema,
-        <FirewallRule as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <User as Typed>::schema,
+        <MongoCluster as crate::declare::Typed>::schema,
+        <FirewallRule as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <User as crate::declare::Typed>::schema,
     ]
 }

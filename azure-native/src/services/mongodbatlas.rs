@@ -279,10 +279,10 @@ pub struct UserDetailsResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Organization as Typed>::schema,
-        <OrganizationProject as Typed>::schema,
-        <OrganizationProjectCluster as Typed>::schema,
+        <Organization as crate::declare::Typed>::schema,
+        <OrganizationProject as crate::declare::Typed>::schema,
+        <OrganizationProjectCluster as crate::declare::Typed>::schema,
     ]
 }

@@ -246,9 +246,9 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <MySQLSite as Typed>::schema,
-        <MySQLServer as Typed>::schema,
+        <MySQLSite as crate::declare::Typed>::schema,
+        <MySQLServer as crate::declare::Typed>::schema,
     ]
 }

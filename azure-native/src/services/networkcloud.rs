@@ -2721,27 +2721,27 @@ pub struct VulnerabilityScanningSettingsResponse {
 #[doc(no_inline)] pub use self::AzureResourceManagerCommonTypesExtendedLocationArgs as ExtendedLocationArgs;
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <AccessBridge as Typed>::schema,
-        <BareMetalMachine as Typed>::schema,
-        <CloudServicesNetwork as Typed>::schema,
-        <Cluster as Typed>::schema,
-        <ClusterManager as Typed>::schema,
-        <KubernetesCluster as Typed>::schema,
-        <KubernetesVersion as Typed>::schema,
-        <L2Network as Typed>::schema,
-        <L3Network as Typed>::schema,
-        <Rack as Typed>::schema,
-        <StorageAppliance as Typed>::schema,
-        <TrunkedNetwork as Typed>::schema,
-        <VirtualMachine as Typed>::schema,
-        <Volume as Typed>::schema,
-        <AgentPool as Typed>::schema,
-        <BareMetalMachineKeySet as Typed>::schema,
-        <BmcKeySet as Typed>::schema,
-        <Console as Typed>::schema,
-        <KubernetesClusterFeature as Typed>::schema,
-        <MetricsConfiguration as Typed>::schema,
+        <AccessBridge as crate::declare::Typed>::schema,
+        <BareMetalMachine as crate::declare::Typed>::schema,
+        <CloudServicesNetwork as crate::declare::Typed>::schema,
+        <Cluster as crate::declare::Typed>::schema,
+        <ClusterManager as crate::declare::Typed>::schema,
+        <KubernetesCluster as crate::declare::Typed>::schema,
+        <KubernetesVersion as crate::declare::Typed>::schema,
+        <L2Network as crate::declare::Typed>::schema,
+        <L3Network as crate::declare::Typed>::schema,
+        <Rack as crate::declare::Typed>::schema,
+        <StorageAppliance as crate::declare::Typed>::schema,
+        <TrunkedNetwork as crate::declare::Typed>::schema,
+        <VirtualMachine as crate::declare::Typed>::schema,
+        <Volume as crate::declare::Typed>::schema,
+        <AgentPool as crate::declare::Typed>::schema,
+        <BareMetalMachineKeySet as crate::declare::Typed>::schema,
+        <BmcKeySet as crate::declare::Typed>::schema,
+        <Console as crate::declare::Typed>::schema,
+        <KubernetesClusterFeature as crate::declare::Typed>::schema,
+        <MetricsConfiguration as crate::declare::Typed>::schema,
     ]
 }

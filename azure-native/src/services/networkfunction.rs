@@ -186,9 +186,9 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <AzureTrafficCollector as Typed>::schema,
-        <CollectorPolicy as Typed>::schema,
+        <AzureTrafficCollector as crate::declare::Typed>::schema,
+        <CollectorPolicy as crate::declare::Typed>::schema,
     ]
 }

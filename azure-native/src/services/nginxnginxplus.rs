@@ -599,12 +599,12 @@ pub struct WebApplicationFirewallStatusResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <NginxDeployment as Typed>::schema,
-        <NginxDeploymentApiKey as Typed>::schema,
-        <NginxDeploymentCertificate as Typed>::schema,
-        <NginxDeploymentConfiguration as Typed>::schema,
-        <NginxDeploymentWafPolicy as Typed>::schema,
+        <NginxDeployment as crate::declare::Typed>::schema,
+        <NginxDeploymentApiKey as crate::declare::Typed>::schema,
+        <NginxDeploymentCertificate as crate::declare::Typed>::schema,
+        <NginxDeploymentConfiguration as crate::declare::Typed>::schema,
+        <NginxDeploymentWafPolicy as crate::declare::Typed>::schema,
     ]
 }

@@ -779,12 +779,12 @@ pub enum ZoneRedundancyPreference {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Namespace as Typed>::schema,
-        <NamespaceAuthorizationRule as Typed>::schema,
-        <NotificationHub as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <NotificationHubAuthorizationRule as Typed>::schema,
+        <Namespace as crate::declare::Typed>::schema,
+        <NamespaceAuthorizationRule as crate::declare::Typed>::schema,
+        <NotificationHub as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <NotificationHubAuthorizationRule as crate::declare::Typed>::schema,
     ]
 }

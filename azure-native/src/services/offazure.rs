@@ -2640,23 +2640,23 @@ pub struct WebRoleOperatingSystemResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <HyperVSite as Typed>::schema,
-        <HypervSitesController as Typed>::schema,
-        <ImportSitesController as Typed>::schema,
-        <MasterSitesController as Typed>::schema,
-        <ServerSitesController as Typed>::schema,
-        <Site as Typed>::schema,
-        <SitesController as Typed>::schema,
-        <HypervClusterControllerCluster as Typed>::schema,
-        <HypervHostController as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <PrivateEndpointConnectionController as Typed>::schema,
-        <SqlSitesController as Typed>::schema,
-        <VcenterController as Typed>::schema,
-        <WebAppSitesController as Typed>::schema,
-        <SqlDiscoverySiteDataSourceController as Typed>::schema,
-        <WebAppDiscoverySiteDataSourcesController as Typed>::schema,
+        <HyperVSite as crate::declare::Typed>::schema,
+        <HypervSitesController as crate::declare::Typed>::schema,
+        <ImportSitesController as crate::declare::Typed>::schema,
+        <MasterSitesController as crate::declare::Typed>::schema,
+        <ServerSitesController as crate::declare::Typed>::schema,
+        <Site as crate::declare::Typed>::schema,
+        <SitesController as crate::declare::Typed>::schema,
+        <HypervClusterControllerCluster as crate::declare::Typed>::schema,
+        <HypervHostController as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <PrivateEndpointConnectionController as crate::declare::Typed>::schema,
+        <SqlSitesController as crate::declare::Typed>::schema,
+        <VcenterController as crate::declare::Typed>::schema,
+        <WebAppSitesController as crate::declare::Typed>::schema,
+        <SqlDiscoverySiteDataSourceController as crate::declare::Typed>::schema,
+        <WebAppDiscoverySiteDataSourcesController as crate::declare::Typed>::schema,
     ]
 }

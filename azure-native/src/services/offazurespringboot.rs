@@ -391,10 +391,10 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Springbootsite as Typed>::schema,
-        <Springbootapp as Typed>::schema,
-        <Springbootserver as Typed>::schema,
+        <Springbootsite as crate::declare::Typed>::schema,
+        <Springbootapp as crate::declare::Typed>::schema,
+        <Springbootserver as crate::declare::Typed>::schema,
     ]
 }

@@ -300,9 +300,9 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <OnlineExperimentationWorkspace as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
+        <OnlineExperimentationWorkspace as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
     ]
 }

@@ -103,8 +103,8 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <EnergyService as Typed>::schema,
+        <EnergyService as crate::declare::Typed>::schema,
     ]
 }

@@ -1804,20 +1804,20 @@ pub struct WorkspaceSkuResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Cluster as Typed>::schema,
-        <QueryPack as Typed>::schema,
-        <Workspace as Typed>::schema,
-        <DataExport as Typed>::schema,
-        <DataSource as Typed>::schema,
-        <LinkedService as Typed>::schema,
-        <LinkedStorageAccount as Typed>::schema,
-        <Query as Typed>::schema,
-        <SavedSearch as Typed>::schema,
-        <StorageInsightConfig as Typed>::schema,
-        <SummaryLog as Typed>::schema,
-        <Table as Typed>::schema,
-        <MachineGroup as Typed>::schema,
+        <Cluster as crate::declare::Typed>::schema,
+        <QueryPack as crate::declare::Typed>::schema,
+        <Workspace as crate::declare::Typed>::schema,
+        <DataExport as crate::declare::Typed>::schema,
+        <DataSource as crate::declare::Typed>::schema,
+        <LinkedService as crate::declare::Typed>::schema,
+        <LinkedStorageAccount as crate::declare::Typed>::schema,
+        <Query as crate::declare::Typed>::schema,
+        <SavedSearch as crate::declare::Typed>::schema,
+        <StorageInsightConfig as crate::declare::Typed>::schema,
+        <SummaryLog as crate::declare::Typed>::schema,
+        <Table as crate::declare::Typed>::schema,
+        <MachineGroup as crate::declare::Typed>::schema,
     ]
 }

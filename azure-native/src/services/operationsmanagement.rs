@@ -210,10 +210,10 @@ pub struct SolutionPropertiesResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ManagementAssociation as Typed>::schema,
-        <ManagementConfiguration as Typed>::schema,
-        <Solution as Typed>::schema,
+        <ManagementAssociation as crate::declare::Typed>::schema,
+        <ManagementConfiguration as crate::declare::Typed>::schema,
+        <Solution as crate::declare::Typed>::schema,
     ]
 }

@@ -2500,18 +2500,18 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <AutonomousDatabase as Typed>::schema,
-        <AutonomousDatabaseBackup as Typed>::schema,
-        <CloudExadataInfrastructure as Typed>::schema,
-        <CloudVmCluster as Typed>::schema,
-        <CloudVmClusterVirtualNetworkAddress as Typed>::schema,
-        <DbSystem as Typed>::schema,
-        <ExadbVmCluster as Typed>::schema,
-        <ExascaleDbStorageVault as Typed>::schema,
-        <NetworkAnchor as Typed>::schema,
-        <OracleSubscription as Typed>::schema,
-        <ResourceAnchor as Typed>::schema,
+        <AutonomousDatabase as crate::declare::Typed>::schema,
+        <AutonomousDatabaseBackup as crate::declare::Typed>::schema,
+        <CloudExadataInfrastructure as crate::declare::Typed>::schema,
+        <CloudVmCluster as crate::declare::Typed>::schema,
+        <CloudVmClusterVirtualNetworkAddress as crate::declare::Typed>::schema,
+        <DbSystem as crate::declare::Typed>::schema,
+        <ExadbVmCluster as crate::declare::Typed>::schema,
+        <ExascaleDbStorageVault as crate::declare::Typed>::schema,
+        <NetworkAnchor as crate::declare::Typed>::schema,
+        <OracleSubscription as crate::declare::Typed>::schema,
+        <ResourceAnchor as crate::declare::Typed>::schema,
     ]
 }

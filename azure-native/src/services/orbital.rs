@@ -816,14 +816,14 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ContactProfile as Typed>::schema,
-        <EdgeSite as Typed>::schema,
-        <GeoCatalog as Typed>::schema,
-        <GroundStation as Typed>::schema,
-        <L2Connection as Typed>::schema,
-        <Spacecraft as Typed>::schema,
-        <Contact as Typed>::schema,
+        <ContactProfile as crate::declare::Typed>::schema,
+        <EdgeSite as crate::declare::Typed>::schema,
+        <GeoCatalog as crate::declare::Typed>::schema,
+        <GroundStation as crate::declare::Typed>::schema,
+        <L2Connection as crate::declare::Typed>::schema,
+        <Spacecraft as crate::declare::Typed>::schema,
+        <Contact as crate::declare::Typed>::schema,
     ]
 }

@@ -581,14 +581,14 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <PeerAsn as Typed>::schema,
-        <Peering as Typed>::schema,
-        <PeeringService as Typed>::schema,
-        <ConnectionMonitorTest as Typed>::schema,
-        <Prefix as Typed>::schema,
-        <RegisteredAsn as Typed>::schema,
-        <RegisteredPrefix as Typed>::schema,
+        <PeerAsn as crate::declare::Typed>::schema,
+        <Peering as crate::declare::Typed>::schema,
+        <PeeringService as crate::declare::Typed>::schema,
+        <ConnectionMonitorTest as crate::declare::Typed>::schema,
+        <Prefix as crate::declare::Typed>::schema,
+        <RegisteredAsn as crate::declare::Typed>::schema,
+        <RegisteredPrefix as crate::declare::Typed>::schema,
     ]
 }

@@ -193,8 +193,8 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Organization as Typed>::schema,
+        <Organization as crate::declare::Typed>::schema,
     ]
 }

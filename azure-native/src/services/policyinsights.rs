@@ -586,14 +586,14 @@ pub struct TypedErrorInfoResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <AttestationAtResource as Typed>::schema,
-        <AttestationAtResourceGroup as Typed>::schema,
-        <AttestationAtSubscription as Typed>::schema,
-        <RemediationAtManagementGroup as Typed>::schema,
-        <RemediationAtResource as Typed>::schema,
-        <RemediationAtResourceGroup as Typed>::schema,
-        <RemediationAtSubscription as Typed>::schema,
+        <AttestationAtResource as crate::declare::Typed>::schema,
+        <AttestationAtResourceGroup as crate::declare::Typed>::schema,
+        <AttestationAtSubscription as crate::declare::Typed>::schema,
+        <RemediationAtManagementGroup as crate::declare::Typed>::schema,
+        <RemediationAtResource as crate::declare::Typed>::schema,
+        <RemediationAtResourceGroup as crate::declare::Typed>::schema,
+        <RemediationAtSubscription as crate::declare::Typed>::schema,
     ]
 }

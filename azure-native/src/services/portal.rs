@@ -477,13 +477,13 @@ pub struct UserPropertiesResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Console as Typed>::schema,
-        <Dashboard as Typed>::schema,
-        <TenantConfiguration as Typed>::schema,
-        <UserSettings as Typed>::schema,
-        <ConsoleWithLocation as Typed>::schema,
-        <UserSettingsWithLocation as Typed>::schema,
+        <Console as crate::declare::Typed>::schema,
+        <Dashboard as crate::declare::Typed>::schema,
+        <TenantConfiguration as crate::declare::Typed>::schema,
+        <UserSettings as crate::declare::Typed>::schema,
+        <ConsoleWithLocation as crate::declare::Typed>::schema,
+        <UserSettingsWithLocation as crate::declare::Typed>::schema,
     ]
 }

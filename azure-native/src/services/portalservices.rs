@@ -49,8 +49,8 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <CopilotSetting as Typed>::schema,
+        <CopilotSetting as crate::declare::Typed>::schema,
     ]
 }

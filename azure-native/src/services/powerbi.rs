@@ -236,10 +236,10 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <PowerBIResource as Typed>::schema,
-        <WorkspaceCollection as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
+        <PowerBIResource as crate::declare::Typed>::schema,
+        <WorkspaceCollection as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
     ]
 }

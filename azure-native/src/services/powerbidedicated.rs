@@ -175,9 +175,9 @@ pub enum VCoreSkuTier {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <AutoScaleVCore as Typed>::schema,
-        <CapacityDetails as Typed>::schema,
+        <AutoScaleVCore as crate::declare::Typed>::schema,
+        <CapacityDetails as crate::declare::Typed>::schema,
     ]
 }

@@ -334,10 +334,10 @@ pub struct VirtualNetworkPropertiesResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Account as Typed>::schema,
-        <EnterprisePolicy as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
+        <Account as crate::declare::Typed>::schema,
+        <EnterprisePolicy as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
     ]
 }

@@ -305,10 +305,10 @@ pub struct TxtRecordResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <PrivateZone as Typed>::schema,
-        <PrivateRecordSet as Typed>::schema,
-        <VirtualNetworkLink as Typed>::schema,
+        <PrivateZone as crate::declare::Typed>::schema,
+        <PrivateRecordSet as crate::declare::Typed>::schema,
+        <VirtualNetworkLink as crate::declare::Typed>::schema,
     ]
 }

@@ -119,8 +119,8 @@ pub struct ProfessionalServiceResourceResponseProperties {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ProfessionalServiceSubscriptionLevel as Typed>::schema,
+        <ProfessionalServiceSubscriptionLevel as crate::declare::Typed>::schema,
     ]
 }

@@ -99,8 +99,8 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <EduEnrollment as Typed>::schema,
+        <EduEnrollment as crate::declare::Typed>::schema,
     ]
 }

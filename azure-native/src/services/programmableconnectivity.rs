@@ -709,9 +709,9 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Gateway as Typed>::schema,
-        <OperatorApiConnection as Typed>::schema,
+        <Gateway as crate::declare::Typed>::schema,
+        <OperatorApiConnection as crate::declare::Typed>::schema,
     ]
 }

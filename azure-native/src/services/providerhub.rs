@@ -3338,20 +3338,20 @@ pub struct TypedErrorInfoResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ProviderMonitorSetting as Typed>::schema,
-        <ProviderRegistration as Typed>::schema,
-        <AuthorizedApplication as Typed>::schema,
-        <CustomRollout as Typed>::schema,
-        <DefaultRollout as Typed>::schema,
-        <NotificationRegistration as Typed>::schema,
-        <ResourceTypeRegistration as Typed>::schema,
-        <Skus as Typed>::schema,
-        <SkusNestedResourceTypeFirst as Typed>::schema,
-        <SkusNestedResourceTypeSecond as Typed>::schema,
-        <SkusNestedResourceTypeThird as Typed>::schema,
-        <OperationByProviderRegistration as Typed>::schema,
-        <ProviderRegistrationNewRegionFrontloadRelease as Typed>::schema,
+        <ProviderMonitorSetting as crate::declare::Typed>::schema,
+        <ProviderRegistration as crate::declare::Typed>::schema,
+        <AuthorizedApplication as crate::declare::Typed>::schema,
+        <CustomRollout as crate::declare::Typed>::schema,
+        <DefaultRollout as crate::declare::Typed>::schema,
+        <NotificationRegistration as crate::declare::Typed>::schema,
+        <ResourceTypeRegistration as crate::declare::Typed>::schema,
+        <Skus as crate::declare::Typed>::schema,
+        <SkusNestedResourceTypeFirst as crate::declare::Typed>::schema,
+        <SkusNestedResourceTypeSecond as crate::declare::Typed>::schema,
+        <SkusNestedResourceTypeThird as crate::declare::Typed>::schema,
+        <OperationByProviderRegistration as crate::declare::Typed>::schema,
+        <ProviderRegistrationNewRegionFrontloadRelease as crate::declare::Typed>::schema,
     ]
 }

@@ -965,12 +965,12 @@ pub struct VolumeSnapshotSourceArgs {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Reservation as Typed>::schema,
-        <StoragePool as Typed>::schema,
-        <StoragePoolVolumeGroup as Typed>::schema,
-        <StoragePoolVolumeGroupSnapshot as Typed>::schema,
-        <StoragePoolVolumeGroupVolume as Typed>::schema,
+        <Reservation as crate::declare::Typed>::schema,
+        <StoragePool as crate::declare::Typed>::schema,
+        <StoragePoolVolumeGroup as crate::declare::Typed>::schema,
+        <StoragePoolVolumeGroupSnapshot as crate::declare::Typed>::schema,
+        <StoragePoolVolumeGroupVolume as crate::declare::Typed>::schema,
     ]
 }

@@ -442,10 +442,10 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Account as Typed>::schema,
-        <KafkaConfiguration as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
+        <Account as crate::declare::Typed>::schema,
+        <KafkaConfiguration as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
     ]
 }

@@ -210,8 +210,8 @@ pub enum WorkspaceResourcePropertiesWorkspaceKind {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Workspace as Typed>::schema,
+        <Workspace as crate::declare::Typed>::schema,
     ]
 }

@@ -142,8 +142,8 @@ pub struct UserDetailsResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <FileSystem as Typed>::schema,
+        <FileSystem as crate::declare::Typed>::schema,
     ]
 }

@@ -744,14 +744,14 @@ pub struct UsagesPropertiesResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <GroupQuota as Typed>::schema,
-        <GroupQuotaSubscription as Typed>::schema,
-        <GroupQuotaResourceProviderGroupQuotaRequest as Typed>::schema,
-        <GroupQuotaResourceProviderLocationSetting as Typed>::schema,
-        <GroupQuotaResourceProviderQuotaAllocationRequest as Typed>::schema,
-        <Quota as Typed>::schema,
-        <QuotaTransfer as Typed>::schema,
+        <GroupQuota as crate::declare::Typed>::schema,
+        <GroupQuotaSubscription as crate::declare::Typed>::schema,
+        <GroupQuotaResourceProviderGroupQuotaRequest as crate::declare::Typed>::schema,
+        <GroupQuotaResourceProviderLocationSetting as crate::declare::Typed>::schema,
+        <GroupQuotaResourceProviderQuotaAllocationRequest as crate::declare::Typed>::schema,
+        <Quota as crate::declare::Typed>::schema,
+        <QuotaTransfer as crate::declare::Typed>::schema,
     ]
 }

@@ -274,10 +274,10 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Account as Typed>::schema,
-        <Modeling as Typed>::schema,
-        <ServiceEndpoint as Typed>::schema,
+        <Account as crate::declare::Typed>::schema,
+        <Modeling as crate::declare::Typed>::schema,
+        <ServiceEndpoint as crate::declare::Typed>::schema,
     ]
 }

@@ -572,12 +572,12 @@ pub struct WorkerProfileResponse {
 #[doc(no_inline)] pub use self::RedHatOpenShiftSecretArgs as SecretArgs;
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <OpenShiftCluster as Typed>::schema,
-        <MachinePool as Typed>::schema,
-        <RedHatOpenShiftSecret as Typed>::schema,
-        <SyncIdentityProvider as Typed>::schema,
-        <SyncSet as Typed>::schema,
+        <OpenShiftCluster as crate::declare::Typed>::schema,
+        <MachinePool as crate::declare::Typed>::schema,
+        <RedHatOpenShiftSecret as crate::declare::Typed>::schema,
+        <SyncIdentityProvider as crate::declare::Typed>::schema,
+        <SyncSet as crate::declare::Typed>::schema,
     ]
 }

@@ -731,16 +731,16 @@ pub enum ZonalAllocationPolicy {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Redis as Typed>::schema,
-        <AccessPolicy as Typed>::schema,
-        <AccessPolicyAssignment as Typed>::schema,
-        <FirewallRule as Typed>::schema,
-        <LinkedServer as Typed>::schema,
-        <PatchSchedule as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <RedisFirewallRule as Typed>::schema,
-        <RedisLinkedServer as Typed>::schema,
+        <Redis as crate::declare::Typed>::schema,
+        <AccessPolicy as crate::declare::Typed>::schema,
+        <AccessPolicyAssignment as crate::declare::Typed>::schema,
+        <FirewallRule as crate::declare::Typed>::schema,
+        <LinkedServer as crate::declare::Typed>::schema,
+        <PatchSchedule as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <RedisFirewallRule as crate::declare::Typed>::schema,
+        <RedisLinkedServer as crate::declare::Typed>::schema,
     ]
 }

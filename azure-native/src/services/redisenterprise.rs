@@ -658,12 +658,12 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <RedisEnterprise as Typed>::schema,
-        <Database as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <AccessPolicyAssignment as Typed>::schema,
-        <RedisEnterpriseMigration as Typed>::schema,
+        <RedisEnterprise as crate::declare::Typed>::schema,
+        <Database as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <AccessPolicyAssignment as crate::declare::Typed>::schema,
+        <RedisEnterpriseMigration as crate::declare::Typed>::schema,
     ]
 }

@@ -138,9 +138,9 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <DependencyOfRelationship as Typed>::schema,
-        <ServiceGroupMemberRelationship as Typed>::schema,
+        <DependencyOfRelationship as crate::declare::Typed>::schema,
+        <ServiceGroupMemberRelationship as crate::declare::Typed>::schema,
     ]
 }

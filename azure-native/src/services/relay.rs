@@ -707,16 +707,16 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Namespace as Typed>::schema,
-        <HybridConnection as Typed>::schema,
-        <NamespaceAuthorizationRule as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <WCFRelay as Typed>::schema,
-        <HybridConnectionAuthorizationRule as Typed>::schema,
-        <WCFRelayAuthorizationRule as Typed>::schema,
-        <Cluster as Typed>::schema,
-        <NamespaceNetworkRuleSet as Typed>::schema,
+        <Namespace as crate::declare::Typed>::schema,
+        <HybridConnection as crate::declare::Typed>::schema,
+        <NamespaceAuthorizationRule as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <WCFRelay as crate::declare::Typed>::schema,
+        <HybridConnectionAuthorizationRule as crate::declare::Typed>::schema,
+        <WCFRelayAuthorizationRule as crate::declare::Typed>::schema,
+        <Cluster as crate::declare::Typed>::schema,
+        <NamespaceNetworkRuleSet as crate::declare::Typed>::schema,
     ]
 }

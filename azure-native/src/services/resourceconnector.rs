@@ -191,8 +191,8 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Appliance as Typed>::schema,
+        <Appliance as crate::declare::Typed>::schema,
     ]
 }

@@ -65,8 +65,8 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <GraphQuery as Typed>::schema,
+        <GraphQuery as crate::declare::Typed>::schema,
     ]
 }

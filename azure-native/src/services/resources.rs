@@ -1875,25 +1875,25 @@ pub struct ZoneMappingResponse {
 #[doc(no_inline)] pub use self::DeploymentStacksWhatIfResultPropertiesResponse as DeploymentStacksWhatIfResultPropertiesDeploymentStacksWhatIfResultsAtSubscriptionResponse;
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <AzureCliScript as Typed>::schema,
-        <AzurePowerShellScript as Typed>::schema,
-        <Deployment as Typed>::schema,
-        <DeploymentAtManagementGroupScope as Typed>::schema,
-        <DeploymentAtScope as Typed>::schema,
-        <DeploymentAtSubscriptionScope as Typed>::schema,
-        <DeploymentAtTenantScope as Typed>::schema,
-        <DeploymentStackAtManagementGroup as Typed>::schema,
-        <DeploymentStackAtResourceGroup as Typed>::schema,
-        <DeploymentStackAtSubscription as Typed>::schema,
-        <DeploymentStacksWhatIfResultsAtManagementGroup as Typed>::schema,
-        <DeploymentStacksWhatIfResultsAtResourceGroup as Typed>::schema,
-        <DeploymentStacksWhatIfResultsAtSubscription as Typed>::schema,
-        <ResourceGroup as Typed>::schema,
-        <TagAtScope as Typed>::schema,
-        <TemplateSpec as Typed>::schema,
-        <TemplateSpecVersion as Typed>::schema,
-        <DataBoundary as Typed>::schema,
+        <AzureCliScript as crate::declare::Typed>::schema,
+        <AzurePowerShellScript as crate::declare::Typed>::schema,
+        <Deployment as crate::declare::Typed>::schema,
+        <DeploymentAtManagementGroupScope as crate::declare::Typed>::schema,
+        <DeploymentAtScope as crate::declare::Typed>::schema,
+        <DeploymentAtSubscriptionScope as crate::declare::Typed>::schema,
+        <DeploymentAtTenantScope as crate::declare::Typed>::schema,
+        <DeploymentStackAtManagementGroup as crate::declare::Typed>::schema,
+        <DeploymentStackAtResourceGroup as crate::declare::Typed>::schema,
+        <DeploymentStackAtSubscription as crate::declare::Typed>::schema,
+        <DeploymentStacksWhatIfResultsAtManagementGroup as crate::declare::Typed>::schema,
+        <DeploymentStacksWhatIfResultsAtResourceGroup as crate::declare::Typed>::schema,
+        <DeploymentStacksWhatIfResultsAtSubscription as crate::declare::Typed>::schema,
+        <ResourceGroup as crate::declare::Typed>::schema,
+        <TagAtScope as crate::declare::Typed>::schema,
+        <TemplateSpec as crate::declare::Typed>::schema,
+        <TemplateSpecVersion as crate::declare::Typed>::schema,
+        <DataBoundary as crate::declare::Typed>::schema,
     ]
 }

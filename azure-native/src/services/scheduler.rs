@@ -544,9 +544,9 @@ pub struct StorageQueueMessageResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <JobCollection as Typed>::schema,
-        <Job as Typed>::schema,
+        <JobCollection as crate::declare::Typed>::schema,
+        <Job as crate::declare::Typed>::schema,
     ]
 }

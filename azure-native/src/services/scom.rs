@@ -326,10 +326,10 @@ pub struct UserIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Instance as Typed>::schema,
-        <ManagedGateway as Typed>::schema,
-        <MonitoredResource as Typed>::schema,
+        <Instance as crate::declare::Typed>::schema,
+        <ManagedGateway as crate::declare::Typed>::schema,
+        <MonitoredResource as crate::declare::Typed>::schema,
     ]
 }

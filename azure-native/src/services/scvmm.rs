@@ -1282,19 +1282,19 @@ pub struct VirtualNetworkInventoryItemResponse {
 #[doc(no_inline)] pub use self::VirtualMachinePropertiesResponseAvailabilitySets as VirtualMachineInstancePropertiesResponseAvailabilitySets;
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <AvailabilitySet as Typed>::schema,
-        <Cloud as Typed>::schema,
-        <VirtualMachine as Typed>::schema,
-        <VirtualMachineInstance as Typed>::schema,
-        <VirtualMachineTemplate as Typed>::schema,
-        <VirtualNetwork as Typed>::schema,
-        <VmmServer as Typed>::schema,
-        <GuestAgent as Typed>::schema,
-        <HybridIdentityMetadata as Typed>::schema,
-        <InventoryItem as Typed>::schema,
-        <MachineExtension as Typed>::schema,
-        <VMInstanceGuestAgent as Typed>::schema,
+        <AvailabilitySet as crate::declare::Typed>::schema,
+        <Cloud as crate::declare::Typed>::schema,
+        <VirtualMachine as crate::declare::Typed>::schema,
+        <VirtualMachineInstance as crate::declare::Typed>::schema,
+        <VirtualMachineTemplate as crate::declare::Typed>::schema,
+        <VirtualNetwork as crate::declare::Typed>::schema,
+        <VmmServer as crate::declare::Typed>::schema,
+        <GuestAgent as crate::declare::Typed>::schema,
+        <HybridIdentityMetadata as crate::declare::Typed>::schema,
+        <InventoryItem as crate::declare::Typed>::schema,
+        <MachineExtension as crate::declare::Typed>::schema,
+        <VMInstanceGuestAgent as crate::declare::Typed>::schema,
     ]
 }

@@ -564,10 +564,10 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Service as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <SharedPrivateLinkResource as Typed>::schema,
+        <Service as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <SharedPrivateLinkResource as crate::declare::Typed>::schema,
     ]
 }

@@ -184,9 +184,9 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <AzureKeyVaultSecretProviderClass as Typed>::schema,
-        <SecretSync as Typed>::schema,
+        <AzureKeyVaultSecretProviderClass as crate::declare::Typed>::schema,
+        <SecretSync as crate::declare::Typed>::schema,
     ]
 }

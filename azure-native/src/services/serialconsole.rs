@@ -77,8 +77,8 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <SerialPort as Typed>::schema,
+        <SerialPort as crate::declare::Typed>::schema,
     ]
 }

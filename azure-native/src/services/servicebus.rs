@@ -1446,22 +1446,22 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Namespace as Typed>::schema,
-        <DisasterRecoveryConfig as Typed>::schema,
-        <MigrationConfig as Typed>::schema,
-        <NamespaceAuthorizationRule as Typed>::schema,
-        <NamespaceIpFilterRule as Typed>::schema,
-        <NamespaceNetworkRuleSet as Typed>::schema,
-        <NamespaceVirtualNetworkRule as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <Queue as Typed>::schema,
-        <Topic as Typed>::schema,
-        <QueueAuthorizationRule as Typed>::schema,
-        <Subscription as Typed>::schema,
-        <TopicAuthorizationRule as Typed>::schema,
-        <Rule as Typed>::schema,
-        <DefaultRule as Typed>::schema,
+        <Namespace as crate::declare::Typed>::schema,
+        <DisasterRecoveryConfig as crate::declare::Typed>::schema,
+        <MigrationConfig as crate::declare::Typed>::schema,
+        <NamespaceAuthorizationRule as crate::declare::Typed>::schema,
+        <NamespaceIpFilterRule as crate::declare::Typed>::schema,
+        <NamespaceNetworkRuleSet as crate::declare::Typed>::schema,
+        <NamespaceVirtualNetworkRule as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <Queue as crate::declare::Typed>::schema,
+        <Topic as crate::declare::Typed>::schema,
+        <QueueAuthorizationRule as crate::declare::Typed>::schema,
+        <Subscription as crate::declare::Typed>::schema,
+        <TopicAuthorizationRule as crate::declare::Typed>::schema,
+        <Rule as crate::declare::Typed>::schema,
+        <DefaultRule as crate::declare::Typed>::schema,
     ]
 }

@@ -2795,18 +2795,18 @@ pub struct ZoneFaultSimulationContentResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ManagedCluster as Typed>::schema,
-        <ManagedClusterApplication as Typed>::schema,
-        <ManagedClusterApplicationType as Typed>::schema,
-        <NodeType as Typed>::schema,
-        <ManagedClusterApplicationTypeVersion as Typed>::schema,
-        <ManagedClusterService as Typed>::schema,
-        <Cluster as Typed>::schema,
-        <ClusterApplication as Typed>::schema,
-        <ClusterApplicationService as Typed>::schema,
-        <ClusterApplicationType as Typed>::schema,
-        <ClusterApplicationTypeVersion as Typed>::schema,
+        <ManagedCluster as crate::declare::Typed>::schema,
+        <ManagedClusterApplication as crate::declare::Typed>::schema,
+        <ManagedClusterApplicationType as crate::declare::Typed>::schema,
+        <NodeType as crate::declare::Typed>::schema,
+        <ManagedClusterApplicationTypeVersion as crate::declare::Typed>::schema,
+        <ManagedClusterService as crate::declare::Typed>::schema,
+        <Cluster as crate::declare::Typed>::schema,
+        <ClusterApplication as crate::declare::Typed>::schema,
+        <ClusterApplicationService as crate::declare::Typed>::schema,
+        <ClusterApplicationType as crate::declare::Typed>::schema,
+        <ClusterApplicationTypeVersion as crate::declare::Typed>::schema,
     ]
 }

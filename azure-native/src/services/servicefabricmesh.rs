@@ -993,13 +993,13 @@ pub struct VolumeReferenceResponse {
 #[doc(no_inline)] pub use self::ServiceFabricMeshSecretArgs as SecretArgs;
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Application as Typed>::schema,
-        <Gateway as Typed>::schema,
-        <Network as Typed>::schema,
-        <ServiceFabricMeshSecret as Typed>::schema,
-        <Volume as Typed>::schema,
-        <SecretValue as Typed>::schema,
+        <Application as crate::declare::Typed>::schema,
+        <Gateway as crate::declare::Typed>::schema,
+        <Network as crate::declare::Typed>::schema,
+        <ServiceFabricMeshSecret as crate::declare::Typed>::schema,
+        <Volume as crate::declare::Typed>::schema,
+        <SecretValue as crate::declare::Typed>::schema,
     ]
 }

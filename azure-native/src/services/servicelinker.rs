@@ -814,11 +814,11 @@ pub struct ValueSecretInfoResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Linker as Typed>::schema,
-        <LinkerDryrun as Typed>::schema,
-        <Connector as Typed>::schema,
-        <ConnectorDryrun as Typed>::schema,
+        <Linker as crate::declare::Typed>::schema,
+        <LinkerDryrun as crate::declare::Typed>::schema,
+        <Connector as crate::declare::Typed>::schema,
+        <ConnectorDryrun as crate::declare::Typed>::schema,
     ]
 }

@@ -260,11 +260,11 @@ pub struct WafSecurityPolicyResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <TrafficControllerInterface as Typed>::schema,
-        <AssociationsInterface as Typed>::schema,
-        <FrontendsInterface as Typed>::schema,
-        <SecurityPoliciesInterface as Typed>::schema,
+        <TrafficControllerInterface as crate::declare::Typed>::schema,
+        <AssociationsInterface as crate::declare::Typed>::schema,
+        <FrontendsInterface as crate::declare::Typed>::schema,
+        <SecurityPoliciesInterface as crate::declare::Typed>::schema,
     ]
 }

@@ -763,14 +763,14 @@ pub struct UserAssignedIdentityPropertyResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <SignalR as Typed>::schema,
-        <SignalRCustomCertificate as Typed>::schema,
-        <SignalRCustomDomain as Typed>::schema,
-        <SignalRPrivateEndpointConnection as Typed>::schema,
-        <SignalRReplica as Typed>::schema,
-        <SignalRSharedPrivateLinkResource as Typed>::schema,
-        <SignalRReplicaSharedPrivateLinkResource as Typed>::schema,
+        <SignalR as crate::declare::Typed>::schema,
+        <SignalRCustomCertificate as crate::declare::Typed>::schema,
+        <SignalRCustomDomain as crate::declare::Typed>::schema,
+        <SignalRPrivateEndpointConnection as crate::declare::Typed>::schema,
+        <SignalRReplica as crate::declare::Typed>::schema,
+        <SignalRSharedPrivateLinkResource as crate::declare::Typed>::schema,
+        <SignalRReplicaSharedPrivateLinkResource as crate::declare::Typed>::schema,
     ]
 }

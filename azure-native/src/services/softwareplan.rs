@@ -58,8 +58,8 @@ pub struct SkuResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <HybridUseBenefit as Typed>::schema,
+        <HybridUseBenefit as crate::declare::Typed>::schema,
     ]
 }

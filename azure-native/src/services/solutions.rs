@@ -751,12 +751,12 @@ pub struct UserAssignedResourceIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Application as Typed>::schema,
-        <ApplicationDefinition as Typed>::schema,
-        <JitRequest as Typed>::schema,
-        <ApplianceDefinition as Typed>::schema,
-        <Appliance as Typed>::schema,
+        <Application as crate::declare::Typed>::schema,
+        <ApplicationDefinition as crate::declare::Typed>::schema,
+        <JitRequest as crate::declare::Typed>::schema,
+        <ApplianceDefinition as crate::declare::Typed>::schema,
+        <Appliance as crate::declare::Typed>::schema,
     ]
 }

@@ -402,10 +402,10 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <LandingZoneAccountOperation as Typed>::schema,
-        <LandingZoneConfigurationOperation as Typed>::schema,
-        <LandingZoneRegistrationOperation as Typed>::schema,
+        <LandingZoneAccountOperation as crate::declare::Typed>::schema,
+        <LandingZoneConfigurationOperation as crate::declare::Typed>::schema,
+        <LandingZoneRegistrationOperation as crate::declare::Typed>::schema,
     ]
 }

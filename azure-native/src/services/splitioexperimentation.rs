@@ -165,8 +165,8 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <ExperimentationWorkspace as Typed>::schema,
+        <ExperimentationWorkspace as crate::declare::Typed>::schema,
     ]
 }

@@ -782,10 +782,10 @@ pub struct WsfcDomainProfileResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <SqlVirtualMachine as Typed>::schema,
-        <SqlVirtualMachineGroup as Typed>::schema,
-        <AvailabilityGroupListener as Typed>::schema,
+        <SqlVirtualMachine as crate::declare::Typed>::schema,
+        <SqlVirtualMachineGroup as crate::declare::Typed>::schema,
+        <AvailabilityGroupListener as crate::declare::Typed>::schema,
     ]
 }

@@ -345,9 +345,9 @@ pub struct VmStateDistributionResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <StandbyContainerGroupPool as Typed>::schema,
-        <StandbyVirtualMachinePool as Typed>::schema,
+        <StandbyContainerGroupPool as crate::declare::Typed>::schema,
+        <StandbyVirtualMachinePool as crate::declare::Typed>::schema,
     ]
 }

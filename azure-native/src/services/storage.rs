@@ -3168,27 +3168,27 @@ pub struct VirtualNetworkRuleResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <StorageAccount as Typed>::schema,
-        <BlobInventoryPolicy as Typed>::schema,
-        <BlobServiceProperties as Typed>::schema,
-        <Connector as Typed>::schema,
-        <DataShare as Typed>::schema,
-        <EncryptionScope as Typed>::schema,
-        <FileServiceProperties as Typed>::schema,
-        <LocalUser as Typed>::schema,
-        <ManagementPolicy as Typed>::schema,
-        <ObjectReplicationPolicy as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <QueueServiceProperties as Typed>::schema,
-        <StorageTaskAssignment as Typed>::schema,
-        <TableServiceProperties as Typed>::schema,
-        <BlobContainer as Typed>::schema,
-        <FileShare as Typed>::schema,
-        <Queue as Typed>::schema,
-        <Table as Typed>::schema,
-        <BlobContainerImmutabilityPolicy as Typed>::schema,
-        <StorageAccountAdvancedPlatformMetric as Typed>::schema,
+        <StorageAccount as crate::declare::Typed>::schema,
+        <BlobInventoryPolicy as crate::declare::Typed>::schema,
+        <BlobServiceProperties as crate::declare::Typed>::schema,
+        <Connector as crate::declare::Typed>::schema,
+        <DataShare as crate::declare::Typed>::schema,
+        <EncryptionScope as crate::declare::Typed>::schema,
+        <FileServiceProperties as crate::declare::Typed>::schema,
+        <LocalUser as crate::declare::Typed>::schema,
+        <ManagementPolicy as crate::declare::Typed>::schema,
+        <ObjectReplicationPolicy as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <QueueServiceProperties as crate::declare::Typed>::schema,
+        <StorageTaskAssignment as crate::declare::Typed>::schema,
+        <TableServiceProperties as crate::declare::Typed>::schema,
+        <BlobContainer as crate::declare::Typed>::schema,
+        <FileShare as crate::declare::Typed>::schema,
+        <Queue as crate::declare::Typed>::schema,
+        <Table as crate::declare::Typed>::schema,
+        <BlobContainerImmutabilityPolicy as crate::declare::Typed>::schema,
+        <StorageAccountAdvancedPlatformMetric as crate::declare::Typed>::schema,
     ]
 }

@@ -175,8 +175,8 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <StorageTask as Typed>::schema,
+        <StorageTask as crate::declare::Typed>::schema,
     ]
 }

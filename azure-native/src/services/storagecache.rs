@@ -1064,14 +1064,14 @@ pub enum UsernameSource {
 #[doc(no_inline)] pub use self::UserAssignedIdentitiesResponseUserAssignedIdentities as CacheIdentityResponseUserAssignedIdentities;
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <AmlFilesystem as Typed>::schema,
-        <Cache as Typed>::schema,
-        <AutoExportJob as Typed>::schema,
-        <AutoImportJob as Typed>::schema,
-        <ImportJob as Typed>::schema,
-        <StorageTarget as Typed>::schema,
-        <AmlFilesystemExpansionJob as Typed>::schema,
+        <AmlFilesystem as crate::declare::Typed>::schema,
+        <Cache as crate::declare::Typed>::schema,
+        <AutoExportJob as crate::declare::Typed>::schema,
+        <AutoImportJob as crate::declare::Typed>::schema,
+        <ImportJob as crate::declare::Typed>::schema,
+        <StorageTarget as crate::declare::Typed>::schema,
+        <AmlFilesystemExpansionJob as crate::declare::Typed>::schema,
     ]
 }

@@ -123,8 +123,8 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <StorageDiscoveryWorkspace as Typed>::schema,
+        <StorageDiscoveryWorkspace as crate::declare::Typed>::schema,
     ]
 }

@@ -897,13 +897,13 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <StorageMover as Typed>::schema,
-        <Agent as Typed>::schema,
-        <Connection as Typed>::schema,
-        <Endpoint as Typed>::schema,
-        <Project as Typed>::schema,
-        <JobDefinition as Typed>::schema,
+        <StorageMover as crate::declare::Typed>::schema,
+        <Agent as crate::declare::Typed>::schema,
+        <Connection as crate::declare::Typed>::schema,
+        <Endpoint as crate::declare::Typed>::schema,
+        <Project as crate::declare::Typed>::schema,
+        <JobDefinition as crate::declare::Typed>::schema,
     ]
 }

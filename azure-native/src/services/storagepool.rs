@@ -187,9 +187,9 @@ pub struct SystemMetadataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <DiskPool as Typed>::schema,
-        <IscsiTarget as Typed>::schema,
+        <DiskPool as crate::declare::Typed>::schema,
+        <IscsiTarget as crate::declare::Typed>::schema,
     ]
 }

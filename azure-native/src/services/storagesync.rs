@@ -699,13 +699,13 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <StorageSyncService as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
-        <RegisteredServer as Typed>::schema,
-        <CloudEndpoint as Typed>::schema,
-        <ServerEndpoint as Typed>::schema,
-        <SyncGroup as Typed>::schema,
+        <StorageSyncService as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
+        <RegisteredServer as crate::declare::Typed>::schema,
+        <CloudEndpoint as crate::declare::Typed>::schema,
+        <ServerEndpoint as crate::declare::Typed>::schema,
+        <SyncGroup as crate::declare::Typed>::schema,
     ]
 }

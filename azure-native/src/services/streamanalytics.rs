@@ -1445,14 +1445,14 @@ pub struct TransformationResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Cluster as Typed>::schema,
-        <StreamingJob as Typed>::schema,
-        <Function as Typed>::schema,
-        <StreamAnalyticsInput as Typed>::schema,
-        <StreamAnalyticsOutput as Typed>::schema,
-        <PrivateEndpoint as Typed>::schema,
-        <StreamingJobTransformation as Typed>::schema,
+        <Cluster as crate::declare::Typed>::schema,
+        <StreamingJob as crate::declare::Typed>::schema,
+        <Function as crate::declare::Typed>::schema,
+        <StreamAnalyticsInput as crate::declare::Typed>::schema,
+        <StreamAnalyticsOutput as crate::declare::Typed>::schema,
+        <PrivateEndpoint as crate::declare::Typed>::schema,
+        <StreamingJobTransformation as crate::declare::Typed>::schema,
     ]
 }

@@ -249,11 +249,11 @@ pub enum Workload {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Alias as Typed>::schema,
-        <SubscriptionTarDirectory as Typed>::schema,
-        <Policy as Typed>::schema,
-        <SubscriptionDefinition as Typed>::schema,
+        <Alias as crate::declare::Typed>::schema,
+        <SubscriptionTarDirectory as crate::declare::Typed>::schema,
+        <Policy as crate::declare::Typed>::schema,
+        <SubscriptionDefinition as crate::declare::Typed>::schema,
     ]
 }

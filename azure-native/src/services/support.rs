@@ -448,11 +448,11 @@ pub struct TechnicalTicketDetailsResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <FileWorkspace as Typed>::schema,
-        <FileWorkspaceFile as Typed>::schema,
-        <SupportTicket as Typed>::schema,
-        <SupportTicketCommunication as Typed>::schema,
+        <FileWorkspace as crate::declare::Typed>::schema,
+        <FileWorkspaceFile as crate::declare::Typed>::schema,
+        <SupportTicket as crate::declare::Typed>::schema,
+        <SupportTicketCommunication as crate::declare::Typed>::schema,
     ]
 }

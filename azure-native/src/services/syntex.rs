@@ -71,8 +71,8 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <DocumentProcessor as Typed>::schema,
+        <DocumentProcessor as crate::declare::Typed>::schema,
     ]
 }

@@ -1862,16 +1862,16 @@ pub struct WingetAppSkuPropertiesResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <TestBaseAccount as Typed>::schema,
-        <ActionRequest as Typed>::schema,
-        <Credential as Typed>::schema,
-        <CustomImage as Typed>::schema,
-        <CustomerEvent as Typed>::schema,
-        <DraftPackage as Typed>::schema,
-        <ImageDefinition as Typed>::schema,
-        <Package as Typed>::schema,
-        <FavoriteProcess as Typed>::schema,
+        <TestBaseAccount as crate::declare::Typed>::schema,
+        <ActionRequest as crate::declare::Typed>::schema,
+        <Credential as crate::declare::Typed>::schema,
+        <CustomImage as crate::declare::Typed>::schema,
+        <CustomerEvent as crate::declare::Typed>::schema,
+        <DraftPackage as crate::declare::Typed>::schema,
+        <ImageDefinition as crate::declare::Typed>::schema,
+        <Package as crate::declare::Typed>::schema,
+        <FavoriteProcess as crate::declare::Typed>::schema,
     ]
 }

@@ -621,14 +621,14 @@ pub struct WarmStoreConfigurationPropertiesResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Gen1Environment as Typed>::schema,
-        <Gen2Environment as Typed>::schema,
-        <AccessPolicy as Typed>::schema,
-        <EventHubEventSource as Typed>::schema,
-        <IoTHubEventSource as Typed>::schema,
-        <ReferenceDataSet as Typed>::schema,
-        <EnvironmentPrivateEndpointConnection as Typed>::schema,
+        <Gen1Environment as crate::declare::Typed>::schema,
+        <Gen2Environment as crate::declare::Typed>::schema,
+        <AccessPolicy as crate::declare::Typed>::schema,
+        <EventHubEventSource as crate::declare::Typed>::schema,
+        <IoTHubEventSource as crate::declare::Typed>::schema,
+        <ReferenceDataSet as crate::declare::Typed>::schema,
+        <EnvironmentPrivateEndpointConnection as crate::declare::Typed>::schema,
     ]
 }

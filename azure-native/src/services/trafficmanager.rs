@@ -405,10 +405,10 @@ pub enum TrafficViewEnrollmentStatus {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Profile as Typed>::schema,
-        <TrafficManagerUserMetricsKey as Typed>::schema,
-        <Endpoint as Typed>::schema,
+        <Profile as crate::declare::Typed>::schema,
+        <TrafficManagerUserMetricsKey as crate::declare::Typed>::schema,
+        <Endpoint as crate::declare::Typed>::schema,
     ]
 }

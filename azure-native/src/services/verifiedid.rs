@@ -57,8 +57,8 @@ pub struct SystemDataResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Authority as Typed>::schema,
+        <Authority as crate::declare::Typed>::schema,
     ]
 }

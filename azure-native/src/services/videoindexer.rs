@@ -259,9 +259,9 @@ pub struct UserAssignedIdentityResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Account as Typed>::schema,
-        <PrivateEndpointConnection as Typed>::schema,
+        <Account as crate::declare::Typed>::schema,
+        <PrivateEndpointConnection as crate::declare::Typed>::schema,
     ]
 }

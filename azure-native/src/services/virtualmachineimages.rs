@@ -759,9 +759,9 @@ pub struct VirtualNetworkConfigResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <VirtualMachineImageTemplate as Typed>::schema,
-        <Trigger as Typed>::schema,
+        <VirtualMachineImageTemplate as crate::declare::Typed>::schema,
+        <Trigger as crate::declare::Typed>::schema,
     ]
 }

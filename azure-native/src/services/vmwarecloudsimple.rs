@@ -217,8 +217,8 @@ pub struct VirtualNicResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <DedicatedCloudService as Typed>::schema,
+        <DedicatedCloudService as crate::declare::Typed>::schema,
     ]
 }

@@ -878,16 +878,16 @@ pub struct WebPubSubTlsSettingsResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <WebPubSub as Typed>::schema,
-        <WebPubSubCustomCertificate as Typed>::schema,
-        <WebPubSubCustomDomain as Typed>::schema,
-        <WebPubSubHub as Typed>::schema,
-        <WebPubSubPrivateEndpointConnection as Typed>::schema,
-        <WebPubSubReplica as Typed>::schema,
-        <WebPubSubSharedPrivateLinkResource as Typed>::schema,
-        <WebPubSubPersistentStorage as Typed>::schema,
-        <WebPubSubReplicaSharedPrivateLinkResource as Typed>::schema,
+        <WebPubSub as crate::declare::Typed>::schema,
+        <WebPubSubCustomCertificate as crate::declare::Typed>::schema,
+        <WebPubSubCustomDomain as crate::declare::Typed>::schema,
+        <WebPubSubHub as crate::declare::Typed>::schema,
+        <WebPubSubPrivateEndpointConnection as crate::declare::Typed>::schema,
+        <WebPubSubReplica as crate::declare::Typed>::schema,
+        <WebPubSubSharedPrivateLinkResource as crate::declare::Typed>::schema,
+        <WebPubSubPersistentStorage as crate::declare::Typed>::schema,
+        <WebPubSubReplicaSharedPrivateLinkResource as crate::declare::Typed>::schema,
     ]
 }

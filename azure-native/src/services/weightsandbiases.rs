@@ -209,8 +209,8 @@ pub struct UserDetailsResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Instance as Typed>::schema,
+        <Instance as crate::declare::Typed>::schema,
     ]
 }

@@ -71,8 +71,8 @@ pub enum SupportType {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <MultipleActivationKey as Typed>::schema,
+        <MultipleActivationKey as crate::declare::Typed>::schema,
     ]
 }

@@ -56,8 +56,8 @@ pub struct GetServiceArgs {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Service as Typed>::schema,
+        <Service as crate::declare::Typed>::schema,
     ]
 }

@@ -234,8 +234,8 @@ pub struct MonitorInstanceResponse {
 }
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <NotificationSetting as Typed>::schema,
+        <NotificationSetting as crate::declare::Typed>::schema,
     ]
 }

@@ -3626,22 +3626,22 @@ pub struct YearlyRetentionScheduleResponse {
 #[doc(no_inline)] pub use self::UserAssignedServiceIdentityResponse as ManagedServiceIdentityResponse;
 
 #[inline]
-pub(crate) fn resources() -> &'static [fn() -> &'static Operation] {
+pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operation] {
     &[
-        <Connector as Typed>::schema,
-        <Monitor as Typed>::schema,
-        <SapDiscoverySite as Typed>::schema,
-        <SapVirtualInstance as Typed>::schema,
-        <ACSSBackupConnection as Typed>::schema,
-        <Alert as Typed>::schema,
-        <ProviderInstance as Typed>::schema,
-        <SapApplicationServerInstance as Typed>::schema,
-        <SapCentralServerInstance as Typed>::schema,
-        <SapDatabaseInstance as Typed>::schema,
-        <SapInstance as Typed>::schema,
-        <SapLandscapeMonitor as Typed>::schema,
-        <ServerInstance as Typed>::schema,
-        <PhpWorkload as Typed>::schema,
-        <PhpWorkloadWordpressInstance as Typed>::schema,
+        <Connector as crate::declare::Typed>::schema,
+        <Monitor as crate::declare::Typed>::schema,
+        <SapDiscoverySite as crate::declare::Typed>::schema,
+        <SapVirtualInstance as crate::declare::Typed>::schema,
+        <ACSSBackupConnection as crate::declare::Typed>::schema,
+        <Alert as crate::declare::Typed>::schema,
+        <ProviderInstance as crate::declare::Typed>::schema,
+        <SapApplicationServerInstance as crate::declare::Typed>::schema,
+        <SapCentralServerInstance as crate::declare::Typed>::schema,
+        <SapDatabaseInstance as crate::declare::Typed>::schema,
+        <SapInstance as crate::declare::Typed>::schema,
+        <SapLandscapeMonitor as crate::declare::Typed>::schema,
+        <ServerInstance as crate::declare::Typed>::schema,
+        <PhpWorkload as crate::declare::Typed>::schema,
+        <PhpWorkloadWordpressInstance as crate::declare::Typed>::schema,
     ]
 }
