@@ -25,11 +25,10 @@ fn main() -> std::process::ExitCode {
 }
 
 fn site(ctx: &Context, name: &str, group: &ResourceGroup, options: ResourceOptions) -> ContainerGroup {
-    let nginx = ContainerArgs::new()
-        .name("nginx")
-        .image("nginx:1.27")
-        .ports([ContainerPortArgs::new().port(80)])
-        .resources(ResourceRequirementsArgs::new().requests(ResourceRequestsArgs::new().cpu(0.5).memory_in_gb(1.5)));
+    let nginx =
+        ContainerArgs::new().name("nginx").image("nginx:1.27").ports([ContainerPortArgs::new().port(80)]).resources(
+            ResourceRequirementsArgs::new().requests(ResourceRequestsArgs::new().cpu(0.5).memory_in_gb(1.5)),
+        );
     let args = ContainerGroupArgs::new()
         .resource_group_name(group.name())
         .container_group_name(name)

@@ -125,7 +125,6 @@ fn unowned_children_of_a_resource_are_found_too() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn an_unowned_child_of_a_type_that_the_stack_also_has_there_is_found() {
     let story = Story::new();
     story.deploy(|ctx| {
@@ -163,7 +162,6 @@ fn contents_that_cannot_be_listed_are_not_taken_for_none() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn nor_are_children_whose_listing_azure_rejects_for_its_api_version() {
     let story = Story::new();
     story.deploy(with_account("westeurope"));
@@ -242,7 +240,6 @@ fn a_parent_stays_when_its_child_cannot_be_deleted() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn a_stacks_own_management_lock_does_not_block_its_destroy() {
     let story = Story::new();
     story.deploy(|ctx| {

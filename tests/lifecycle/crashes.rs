@@ -65,7 +65,6 @@ fn a_cancelled_deletion_is_resumed_and_the_resource_can_come_back() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn a_preview_during_a_deletion_does_not_promise_an_update() {
     let story = Story::new();
     story.deploy(chain);

@@ -90,7 +90,6 @@ fn a_refresh_reports_drift_and_never_moves_the_baseline() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn drift_outlasts_a_run_that_only_renames_or_changes_the_api_version() {
     let story = Story::new();
     story.deploy(valued(json!(1)));
@@ -224,7 +223,6 @@ fn nor_over_one_that_appears_after_the_plan() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn nor_over_one_that_appears_in_a_group_that_this_run_made() {
     let story = Story::new();
     story.watch(|azure, phase, request| {
@@ -240,7 +238,6 @@ fn nor_over_one_that_appears_in_a_group_that_this_run_made() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn nor_over_a_subnet_or_pool_of_anothers_that_is_newly_declared_inline() {
     let story = Story::new();
     story.deploy(network(vec![subnet("a", 1)]));

@@ -47,7 +47,6 @@ fn random_transient_faults_change_no_outcome() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn an_error_names_its_cause_spares_independent_resources_and_skips_dependents() {
     let story = Story::new();
     story.always("PUT", "/site", REFUSAL);

@@ -39,7 +39,6 @@ fn target_takes_a_component() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn target_names_what_else_it_needs() {
     let story = Story::new();
     story.target("a").up(things(&["a"])).refused(&["--target g"]);
@@ -61,7 +60,6 @@ fn target_does_not_delete_what_an_untargeted_resource_uses() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn target_on_an_old_name_does_not_delete_what_the_program_declares_under_a_new_one() {
     let story = Story::new();
     story.deploy(things(&["a"]));
@@ -117,7 +115,6 @@ fn expect_no_changes_ends_before_any_write() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn expect_no_changes_writes_nothing_that_only_the_second_pass_declares() {
     let story = Story::new();
     story.deploy(only_group);

@@ -51,7 +51,6 @@ fn an_id_that_passes_to_another_name_is_not_deleted() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn an_id_that_passes_to_a_name_whose_id_is_unknown_is_not_deleted() {
     for delete_first in [false, true] {
         let story = Story::new();

@@ -35,7 +35,6 @@ fn the_only_system_pool_can_be_rotated_or_renamed() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn a_rotation_that_fails_at_any_write_can_be_finished_undone_or_destroyed() {
     for failing in 0..4 {
         for next in ["finish", "undo", "destroy"] {
@@ -91,7 +90,6 @@ fn pools_of_their_own_and_of_others_outlast_a_cluster_update() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn an_inline_pool_whose_deletion_was_not_shown_is_not_deleted() {
     let story = Story::new();
     story.deploy(cluster_of(vec![pool("system"), pool("work")]));
@@ -150,7 +148,6 @@ fn purge_on_delete_frees_the_name() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn a_purge_shows_in_the_plan() {
     let story = Story::new();
     story.deploy(vault(ResourceOptions::new().purge_on_delete(true)));

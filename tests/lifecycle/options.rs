@@ -33,7 +33,6 @@ fn protect_refuses_deletion_and_replacement_until_it_is_lifted_by_itself() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn protect_and_retain_hold_even_if_the_write_beside_them_fails() {
     for options in [none().protect(true), none().retain_on_delete(true)] {
         let story = Story::new();
@@ -251,7 +250,6 @@ fn import_shows_differences_and_never_replaces_or_creates() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn import_of_another_id_under_a_recorded_name_is_not_passed_over_in_silence() {
     let story = Story::new();
     story.deploy(site(site_args("nginx"), none()));

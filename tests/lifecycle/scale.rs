@@ -122,7 +122,6 @@ fn chain(length: usize) -> impl Fn(&Context) {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn ten_thousand_closures_in_a_row_overflow_no_stack() {
     let run = Story::new().deploy(|ctx| {
         let start = group(ctx).name().map(|_| 0);

@@ -176,7 +176,6 @@ fn an_error_from_the_program_that_quotes_a_secret_is_scrubbed() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn a_secret_cannot_become_a_name_or_break_a_limit_in_the_clear() {
     let story = Story::new();
     let secret = || Output::new(SECRET.to_owned()).secret();
@@ -249,7 +248,6 @@ fn a_secret_in_a_failed_or_ignored_write_stays_hidden() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn a_secret_that_azure_keeps_after_the_program_drops_it_stays_hidden() {
     let server = |with_secret: bool, tag: u8| {
         move |ctx: &Context| {

@@ -24,7 +24,7 @@ impl Pass<'_> {
         if let Some(old) =
             planned.verdict.replaced.as_ref().filter(|old| approval.successor_generation(&old.id).is_none())
         {
-            return Err(self.run.unplanned(old));
+            return Err(self.run.unplanned(&old.urn.label()));
         }
         let is_settled = |id: &ResourceId| {
             let owner = self.board.owner(id).filter(|owner| *owner != node && !self.run.removed.borrow().contains(id));
@@ -34,7 +34,10 @@ impl Pass<'_> {
         };
         let is_allowed = |record: &Record| approval.allows_early(&record.id) && !is_settled(&record.id);
         if let Some((record, _)) = doomed.iter().find(|(record, _)| !is_allowed(record)) {
-            return Err(self.run.unplanned(record));
+            return Err(self.run.unplanned(&record.urn.label()));
+        }
+        if let Some(child) = planned.verdict.dropped.iter().find(|child| !approval.dropped.contains(child)) {
+            return Err(self.run.unplanned(child.name()));
         }
         self.run.check_write(approval, planned)
     }

@@ -1,6 +1,7 @@
 //! `preview`, `up` and `destroy`, from start to end.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::failure::Failure;
 use super::foresight::Foresight;
@@ -9,8 +10,8 @@ use super::review::{Approval, Decision};
 use super::run::{Mode, Run, Workspace, with_run};
 use super::{Diagnostic, Options, Report, Status};
 use crate::model::Value;
-use crate::plan::Outline;
 use crate::plan::body::inline_children;
+use crate::plan::{Outline, Planned};
 use crate::state::Entry;
 
 /// Each repeat settles at least one more level of resources that are declared before their parents.
@@ -31,12 +32,12 @@ pub(crate) async fn preview(workspace: &Workspace, options: &Options, program: P
 pub(crate) async fn up(workspace: &Workspace, options: &Options, program: Program<'_>) -> Report {
     with_run(workspace, options, Mode::Write, async |run| {
         let (outline, outputs, foresight) = plan(run, program).await?;
-        let decision = run.review(&outline, &outputs, Mode::Write).await?;
-        drop(outline);
-        match decision {
-            Decision::End(status) => Ok(status),
-            Decision::Go(approval) => apply(run, program, &foresight, &approval).await.map(|()| Status::Done),
-        }
+        let approval = match run.review(&outline, &outputs, Mode::Write).await? {
+            Decision::End(status) => return Ok(status),
+            Decision::Go(approval) => approval,
+        };
+        raise_guards(run, outline).await?;
+        apply(run, program, &foresight, &approval).await.map(|()| Status::Done)
     })
     .await
 }
@@ -110,6 +111,18 @@ fn check_names(pass: &Pass<'_>) -> Result<(), Failure> {
         }
     }
     Ok(())
+}
+
+/// A new `protect` or `retain_on_delete` holds from now on, even if the run never gets to its resource.
+async fn raise_guards(run: &Run<'_>, outline: Outline) -> Result<(), Failure> {
+    let raised = |planned: &Planned| {
+        let old =
+            planned.verdict.kept.as_ref().filter(|_| !planned.verdict.adopted).or(planned.verdict.replaced.as_ref())?;
+        let guarded = old.guarded(planned.protect, planned.retain);
+        (!Arc::ptr_eq(old, &guarded)).then_some(Entry::Put(guarded))
+    };
+    let entries: Vec<Entry> = outline.planned.iter().filter_map(raised).collect();
+    if entries.is_empty() { Ok(()) } else { run.journal()?.append(entries).await }
 }
 
 async fn apply(run: &Run<'_>, program: Program<'_>, foresight: &Foresight, approval: &Approval) -> Result<(), Failure> {

@@ -47,6 +47,9 @@ impl Pass<'_> {
             let split = Split { collection: None, name: Some(None) };
             return Ok(Resolved { split, api_version: None, body: Value::Unknown });
         };
+        if api_version.is_secret() {
+            return Err(Failure::new("an API version can't be a secret, since state and logs show it; `reveal()` it"));
+        }
         let body = shallow(body)?.secret_if(secret);
         self.run.reporter.secrets.borrow_mut().learn(&body);
         let subscription = setting.provider.subscription_id.as_deref().unwrap_or(&self.run.place.subscription);

@@ -1,5 +1,6 @@
 //! Reads what the planner needs to know about one declared resource, and asks it for a verdict.
 
+use super::board::Ending;
 use super::failure::Failure;
 use super::pass::Pass;
 use super::resource::{Above, Member};
@@ -31,7 +32,13 @@ impl Pass<'_> {
         situation.live = match (recorded, &situation.identity.id) {
             (Some(_), _) if situation.doom.is_some() => Live::Unread,
             (Some(_), _) if above.iter().any(|(_, ending)| ending.fresh) => Live::Absent,
-            (Some(old), _) if run.options.no_refresh && !old.dirty => Live::Unread,
+            (Some(old), _) if run.is_being_deleted_unfollowed(&old.id) => Live::Absent,
+            // A new API version gets a new baseline, which would hide any drift for good.
+            (Some(old), _)
+                if run.options.no_refresh && !old.dirty && declared.api_version.as_ref() == Some(&old.api_version) =>
+            {
+                Live::Unread
+            }
             (Some(old), _) => {
                 let unchanged =
                     decide(declared, &run.ledger, &situation).is_ok_and(|verdict| verdict.action == Action::Same);
@@ -43,7 +50,10 @@ impl Pass<'_> {
             (None, Some(id)) => self.occupant(member, id, above).await?.map_or(Live::Absent, |body| mask(body, id)),
             (None, None) => Live::Unread,
         };
-        let verdict = decide(declared, &run.ledger, &situation)?;
+        let mut verdict = decide(declared, &run.ledger, &situation)?;
+        if let Some(import) = declared.import.as_ref().filter(|import| verdict.id.as_ref() != Some(import)) {
+            verdict.notes.push(format!("`import` has no effect, since this name has another resource than {import}"));
+        }
         if let Some(id) = verdict.id.as_ref().filter(|_| verdict.kept.is_none()) {
             let is_new_name = verdict.id != situation.identity.id;
             if is_new_name && run.ledger.get(id).is_none() && self.occupant(member, id, above).await?.is_some() {
@@ -73,11 +83,13 @@ impl Pass<'_> {
         let (run, declared) = (self.run, &member.declared);
         let Some(version) = &declared.api_version else { return Ok(None) };
         if self.approval.is_some() {
-            // A preview's answer may be minutes old. Only a group that was just made is surely empty.
-            let in_new_group = above
-                .first()
-                .is_some_and(|(near, ending)| ending.fresh && near.is_group() && id.parent().as_ref() == Some(near));
-            return if in_new_group { Ok(None) } else { run.remote.get(id, version, &declared.inputs).await };
+            // A preview's answer may be minutes old. A list may lag too, so it serves only in a group
+            // that this run has made, where a read for each would outweigh the writes.
+            let is_new_group = |(near, ending): &(ResourceId, Ending)| ending.fresh && near.is_group();
+            if above.iter().any(is_new_group) && run.is_unlisted_now(id, version).await {
+                return Ok(None);
+            }
+            return run.remote.get(id, version, &declared.inputs).await;
         }
         if above.iter().any(|(_, ending)| ending.fresh)
             || (declared.import.is_none() && run.is_unlisted(id, version).await)

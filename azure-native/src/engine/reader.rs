@@ -30,6 +30,8 @@ pub(super) struct Reader {
     listings: Shared<Collection, Listing>,
     /// How many members of each collection are recorded or about to be created.
     wanted: RefCell<HashMap<Collection, usize>>,
+    /// Listings that are about to be made for siblings which asked at the same moment.
+    gathering: Shared<Collection, Listing>,
 }
 
 fn collection(id: &ResourceId, version: &ApiVersion) -> Collection {
@@ -114,5 +116,21 @@ impl Run<'_> {
     pub(super) async fn is_unlisted(&self, id: &ResourceId, version: &ApiVersion) -> bool {
         self.reader.want(id, version);
         self.listing(id, version).await.is_some_and(|listing| !listing.contains_key(id))
+    }
+
+    /// Whether a list that is made from now on lacks `id`. `false` where too few siblings ask to make it worthwhile.
+    pub(super) async fn is_unlisted_now(&self, id: &ResourceId, version: &ApiVersion) -> bool {
+        let key = collection(id, version);
+        let listing = self.reader.gathering.borrow_mut().entry(key.clone()).or_default().clone();
+        let list = async || {
+            tokio::task::yield_now().await;
+            self.reader.gathering.borrow_mut().remove(&key);
+            let siblings = Rc::strong_count(&listing);
+            if siblings < WORTH_LISTING || !Remote::is_listed_whole(id) {
+                return None;
+            }
+            Some(Rc::new(self.remote.list_within(id.collection(), version, siblings / 2).await?.into_iter().collect()))
+        };
+        listing.get_or_init(list).await.as_ref().is_some_and(|listing| !listing.contains_key(id))
     }
 }

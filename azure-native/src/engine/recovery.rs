@@ -75,8 +75,8 @@ impl Run<'_> {
             Intent::Write(_) if self.journal()?.access == Access::IdsOnly => Ok(Vec::new()),
             Intent::Write(written) => {
                 // Only the program knows which fields are sensitive, so all are until it has run.
-                let baseline =
-                    self.remote.get_after_write(&written.id, &written.api_version, &written.inputs).await?.secret();
+                let baseline = self.remote.get_after_write(&written.id, &written.api_version, &written.inputs).await?;
+                let baseline = self.masked(baseline, &written.id, &[&record.inputs], None).secret();
                 Ok(vec![Entry::Put(Arc::new(Record { baseline, ..Record::clone(written) }))])
             }
         }

@@ -9,7 +9,7 @@ use super::pass::Pass;
 use crate::model::{Known, PropertyPath, ResourceId, Value};
 use crate::output::{Cause, Error, NodeId};
 use crate::plan::body::inline_children;
-use crate::plan::{Action, Declared, Doom, Identity, Planned, Refusal, Verdict, doomed_with, forecast};
+use crate::plan::{Action, Declared, Doom, Identity, Naming, Planned, Refusal, Verdict, doomed_with, forecast};
 use crate::program::{Kind, Observed, Registration, ResourceOptions, Subject};
 use crate::rules::Lifecycle;
 
@@ -87,16 +87,17 @@ impl Pass<'_> {
         let ledger = &self.run.ledger;
         let record =
             id.and_then(|id| ledger.get(&id)).or(ledger.named(&urn).first()).filter(|record| !record.is_unconfirmed());
-        self.board.claim(node, record.map(|record| &record.id))?;
+
         let Some(record) = record else {
             let label = urn.label();
             let message = format!("`{label}` does not exist yet and is not a target: add `--target {label}`");
             return Err(Error::because(Cause::Untargeted, message).into());
         };
+        self.board.claim(node, Some(&record.id))?;
         let (id, inputs) = (Some(record.id.clone()), record.inputs.clone());
         let verdict = Verdict { id, inputs, kept: Some(record.clone()), ..Verdict::default() };
         let (protect, retain, purge, depends_on) = (record.protect, record.retain, record.purge, self.depends_on(node));
-        let planned = Planned { urn, verdict, depends_on, targeted: false, protect, retain, purge };
+        let planned = Planned { urn, verdict, depends_on, targeted: false, named: false, protect, retain, purge };
         let observed = observed(&planned, Some(record.api_version.to_string()), record.baseline.clone(), Known::ALL);
         self.board.edit(node, |node| node.planned = Some(planned));
         self.approval.inspect(|_| self.run.reporter.count(Action::Same));
@@ -142,8 +143,16 @@ impl Pass<'_> {
         let Member { node, declared, .. } = member;
         let rules = declared.rules();
         let (urn, protect, retain, purge) = (declared.urn.clone(), declared.protect, declared.retain, declared.purge);
-        let planned =
-            Planned { urn, verdict, depends_on: self.depends_on(*node), targeted: true, protect, retain, purge };
+        let planned = Planned {
+            urn,
+            verdict,
+            depends_on: self.depends_on(*node),
+            targeted: true,
+            named: matches!(declared.naming, Naming::Given(_)),
+            protect,
+            retain,
+            purge,
+        };
         let verdict = &planned.verdict;
         let inline = verdict.id.iter().flat_map(|id| inline_children(id, &verdict.inputs, rules));
         self.mentioned.borrow_mut().extend(inline);

@@ -26,6 +26,8 @@ struct Allowed {
 /// What the applying pass may do.
 pub(super) struct Approval {
     removals: HashMap<ResourceId, Allowed>,
+    /// The inline children that updates may delete.
+    pub(super) dropped: HashSet<ResourceId>,
     /// The strangers that may be lost, by id in lower case.
     pub(super) casualties: HashSet<String>,
     /// The plan, with steps brought up to date as they become known.
@@ -55,7 +57,11 @@ impl Approval {
     /// The write that was planned for a declared resource.
     pub(super) fn write_of(&self, urn: &Urn) -> Option<(ResourceInfo, Action)> {
         let plan = self.plan.borrow();
-        let step = &plan.steps[*self.step_of.borrow().get(&urn.to_string())?];
+        let step = match self.step_of.borrow().get(&urn.to_string()) {
+            Some(at) => &plan.steps[*at],
+            // A raw resource whose id never resolved has no type.
+            None => plan.step(&urn.label()).filter(|step| urn.arm_type.is_empty() && step.action != Action::Delete)?,
+        };
         (step.action != Action::Same).then(|| (step.resource.clone(), step.action))
     }
 }
@@ -117,7 +123,9 @@ impl Run<'_> {
         }
         let ends = match mode {
             _ if self.reporter.has_errors() => Some(Status::Failed),
-            _ if options.expect_no_changes && plan.has_changes() => Some(Status::UnexpectedChanges),
+            _ if options.expect_no_changes && (plan.has_changes() || plan.incomplete) => {
+                Some(Status::UnexpectedChanges)
+            }
             Mode::Read => Some(Status::Done),
             _ => (plan.needs_consent() && !self.consents(&plan).await).then_some(Status::Declined),
         };
@@ -138,6 +146,7 @@ impl Run<'_> {
         let declared_steps = plan.steps.iter().take(outline.planned.len()).enumerate();
         Ok(Decision::Go(Box::new(Approval {
             removals: allowed.collect(),
+            dropped: outline.planned.iter().flat_map(|planned| planned.verdict.dropped.iter().cloned()).collect(),
             casualties: if options.allow_data_loss { taken } else { HashSet::new() },
             step_of: RefCell::new(declared_steps.map(|(at, step)| (step.resource.urn.clone(), at)).collect()),
             consented: plan.needs_consent(),

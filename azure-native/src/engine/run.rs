@@ -15,7 +15,7 @@ use super::reporter::Reporter;
 use super::{Diagnostic, Options, Report, Status};
 use crate::arm::Client;
 use crate::model::{ResourceId, Value};
-use crate::plan::secrets::{mark_by_rule, mark_like};
+use crate::plan::secrets::{Secrets, mark_by_rule, mark_like};
 use crate::plan::{Ledger, Targets};
 use crate::program::Kind;
 use crate::project::Config;
@@ -215,6 +215,11 @@ impl<'a> Run<'a> {
         self.journal.ok_or_else(|| Failure::new("a preview can't write"))
     }
 
+    /// Whether Azure has accepted a deletion that `up` would first see to its end, and this preview does not.
+    pub(super) fn is_being_deleted_unfollowed(&self, id: &ResourceId) -> bool {
+        self.journal.is_none() && self.ledger.is_being_deleted(id)
+    }
+
     pub(super) fn has_written(&self) -> bool {
         self.journal.is_some_and(|journal| journal.has_written.get())
     }
@@ -234,11 +239,16 @@ impl<'a> Run<'a> {
         kind.inspect(|kind| kind.mark_sensitive(&mut body));
         mark_by_rule(&mut body, rules);
         inputs.iter().for_each(|inputs| mark_like(&mut body, inputs, rules));
+        // Azure may keep a secret that the program no longer sets.
+        let before = self.ledger.get(id).map(|record| Secrets::within(record.baseline.exposed())).unwrap_or_default();
         if let Value::Object(map) = &mut body {
             // These are in the id, or as public as it is.
             let echoable =
                 map.iter_mut().filter(|(key, _)| !["id", "name", "type", "location"].contains(&key.as_str()));
-            echoable.for_each(|(_, value)| self.reporter.secrets.borrow().mark_echoes(value));
+            for (_, value) in echoable {
+                before.mark_echoes(value);
+                self.reporter.secrets.borrow().mark_echoes(value);
+            }
         }
         body
     }

@@ -1,8 +1,11 @@
 //! Finds what a deletion would take that the stack does not own. It always asks Azure afresh.
 
+use std::collections::BTreeMap;
+
 use futures::future::try_join_all;
 
 use super::failure::Failure;
+use super::remote::Remote;
 use super::run::Run;
 use crate::model::{ApiVersion, ResourceId};
 use crate::plan::body::inline_children;
@@ -13,22 +16,26 @@ use crate::state::Record;
 /// The version at which a group lists its contents.
 const GROUP_CONTENTS: &str = "2021-04-01";
 
+/// How Azure says that this kind of account has no such service, and so no such children.
+const NO_SUCH_SERVICE: [&str; 2] = ["FeatureNotSupportedForAccount", "BadRequest"];
+
 impl Run<'_> {
+    /// The ids that would be lost with `record`, and the collections under it that Azure won't list.
     pub(super) async fn strangers(&self, record: &Record) -> Result<Vec<String>, Failure> {
-        let mut listings: Vec<(&str, ApiVersion)> =
-            record.rules().children.iter().map(|child| (child.as_str(), record.api_version.clone())).collect();
-        listings.extend(record.id.is_group().then(|| ("resources", ApiVersion::new(GROUP_CONTENTS))));
-        let list = async |(child, version): &(&str, ApiVersion)| {
-            match self.remote.list(&format!("{}/{child}", record.id), version).await {
-                Ok(items) => Ok(items),
-                Err(error) if error.is_not_found() => Ok(Vec::new()),
-                // This kind of account has no such service.
-                Err(error)
-                    if !record.id.is_group() && matches!(error.status(), Some(400 | 404)) && error.code().is_some() =>
-                {
-                    Ok(Vec::new())
+        let listings = self.listings(record);
+        let list = async |(path, (version, expected)): (&String, &(ApiVersion, bool))| {
+            let error = match self.remote.list(path, version).await {
+                Ok(items) => return Ok(items.into_iter().filter_map(|item| self.stranger(item)).collect()),
+                Err(error) => error,
+            };
+            match (error.status(), error.code()) {
+                _ if error.is_not_found() => Ok(Vec::new()),
+                (Some(400 | 404 | 405), _) if !expected => Ok(Vec::new()),
+                (Some(400), Some(code)) if !record.id.is_group() && NO_SUCH_SERVICE.contains(&code) => Ok(Vec::new()),
+                (Some(400 | 404), Some(code)) if !record.id.is_group() => {
+                    Ok(vec![format!("{path}/* (Azure won't list these: {code})")])
                 }
-                Err(error) => {
+                _ => {
                     let diagnostic = Failure::from(error).diagnostic();
                     let message =
                         format!("it is not deleted, because its contents can't be listed: {}", diagnostic.message);
@@ -36,25 +43,43 @@ impl Run<'_> {
                 }
             }
         };
-        let listed = try_join_all(listings.iter().map(list)).await?;
-        let stranger = |item: serde_json::Value| {
-            let text = item
-                .get("id")
-                .or(item.get("name"))
-                .and_then(|id| id.as_str())
-                .unwrap_or("an unnamed resource")
-                .to_owned();
-            // An id that we could not address is none of ours, and is lost all the same.
-            let harmless = ResourceId::parse(&text).is_ok_and(|id| {
-                self.owns(&id)
-                    || is_azure_made(&id, &item.into())
-                    || matches!(rules::of(&id.arm_type()).lifecycle, Lifecycle::Singleton { .. })
-            });
-            (!harmless).then_some(text)
-        };
-        let mut strangers: Vec<String> = listed.into_iter().flatten().filter_map(stranger).collect();
+        let mut strangers: Vec<String> = try_join_all(listings.iter().map(list)).await?.concat();
         strangers.sort();
+        strangers.dedup();
         Ok(strangers)
+    }
+
+    /// The collections under `record` that its rules name, which must be listable, and those in
+    /// which the stack has a child of its own, which may not be.
+    fn listings(&self, record: &Record) -> BTreeMap<String, (ApiVersion, bool)> {
+        let id = &record.id;
+        if id.is_group() {
+            return [(format!("{id}/resources"), (ApiVersion::new(GROUP_CONTENTS), true))].into();
+        }
+        let by_rule =
+            record.rules().children.iter().map(|child| (format!("{id}/{child}"), (record.api_version.clone(), true)));
+        let mut listings: BTreeMap<_, _> = by_rule.collect();
+        for child in self.ledger.descendants(id) {
+            let path = child.id.collection();
+            let is_extension = child.id.key()[id.key().len()..].starts_with("/providers/");
+            let is_new = !listings.keys().any(|known| known.eq_ignore_ascii_case(path));
+            if is_new && !is_extension && child.id.parent().as_ref() == Some(id) && Remote::is_listed_whole(&child.id) {
+                listings.insert(path.to_owned(), (child.api_version.clone(), false));
+            }
+        }
+        listings
+    }
+
+    fn stranger(&self, item: serde_json::Value) -> Option<String> {
+        let text =
+            item.get("id").or(item.get("name")).and_then(|id| id.as_str()).unwrap_or("an unnamed resource").to_owned();
+        // An id that we could not address is none of ours, and is lost all the same.
+        let harmless = ResourceId::parse(&text).is_ok_and(|id| {
+            self.owns(&id)
+                || is_azure_made(&id, &item.into())
+                || matches!(rules::of(&id.arm_type()).lifecycle, Lifecycle::Singleton { .. })
+        });
+        (!harmless).then_some(text)
     }
 
     /// Whether `id` is recorded, by itself or as an inline item of its parent.

@@ -22,7 +22,7 @@ impl Run<'_> {
     pub(super) async fn tear_down(&self, removals: &[Removal], approval: &Approval) -> Result<(), Failure> {
         // The last line of defence: nothing is deleted that was not shown.
         if let Some(unshown) = removals.iter().find(|removal| !approval.allows(removal)) {
-            return Err(self.unplanned(&unshown.record));
+            return Err(self.unplanned(&unshown.record.urn.label()));
         }
         let deleted: HashSet<&ResourceId> = removals.iter().filter(|r| r.deletes()).map(|r| &r.record.id).collect();
         let rides = |record: &Record| {
@@ -67,9 +67,9 @@ impl Run<'_> {
     }
 
     /// Stops the run, because it has come to a deletion that nobody was shown.
-    pub(super) fn unplanned(&self, record: &Record) -> Failure {
+    pub(super) fn unplanned(&self, name: &str) -> Failure {
         self.journal().inspect(|journal| journal.halt()).ok();
-        let message = format!("`{}` would be deleted or replaced, and the plan did not show that", record.urn.label());
+        let message = format!("`{name}` would be deleted or replaced, and the plan did not show that");
         Diagnostic::new(message).help("nothing was deleted for it; run again to review a plan that knows more").into()
     }
 

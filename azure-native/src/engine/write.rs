@@ -9,7 +9,7 @@ use super::remote::Remote;
 use super::run::Run;
 use crate::arm::{ArmError, Method, Operation, RECOVER, Started, Write};
 use crate::model::{ApiVersion, Location, PropertyPath, ResourceId, Value};
-use crate::plan::inline::{ChildWrite, child_writes, is_through_child};
+use crate::plan::inline::{ChildWrite, check_inline, child_writes, is_through_child};
 use crate::plan::{Refusal, Verdict, body, in_doubt, satisfies};
 use crate::program::Kind;
 use crate::rules::Verb;
@@ -205,7 +205,12 @@ impl Run<'_> {
             Record { inputs: body::with_live_ignored(inputs, old, &live, ignored, rules), ..job.record.clone() };
         let mut body = body::update(old, &record.inputs, &live, rules, job.standalone);
         let differences = &job.verdict.differences;
-        let children = child_writes(old, [&record.inputs, &body, &live], differences, job.standalone).writes;
+        check_inline(old, &record.inputs, &live, &|child| self.ledger.get(child).is_some())?;
+        let children = child_writes(old, [&record.inputs, &body, &live], differences, job.standalone);
+        if let Some(child) = children.deletions().find(|child| !job.verdict.dropped.contains(child)) {
+            return Err(self.unplanned(child.name()));
+        }
+        let children = children.writes;
         for collection in rules.collections.iter().filter(|collection| collection.through_child) {
             body.remove(&collection.path);
         }
@@ -223,10 +228,12 @@ impl Run<'_> {
             });
         }
         // An entry that is still open, or an adoption, goes on record before this write's entry takes its place.
-        let first = (self.ledger.is_open(id) || job.verdict.adopted).then(|| Entry::Put(old.clone()));
+        let first = (self.ledger.is_open(id) || job.verdict.adopted)
+            .then(|| Entry::Put(old.guarded(record.protect, record.retain)));
         let open = Entry::Open { id: id.clone(), intent: Intent::Write(Arc::new(record.clone())) };
         let mut announcement: Vec<Entry> = first.into_iter().chain([open]).collect();
         for (done, write) in writes.into_iter().enumerate() {
+            let is_child = write.id != *id;
             let Err(failure) = self.send(write, std::mem::take(&mut announcement), children.is_empty()).await else {
                 continue;
             };
@@ -239,7 +246,9 @@ impl Run<'_> {
                 }
                 _ => {}
             }
-            return Err(failure);
+            // A child's refusal is no reason to try the whole update again, or to suggest a replacement.
+            let is_gated = matches!(&failure, Failure::Azure(error) if error.is_gated());
+            return Err(if is_child && !is_gated { failure.scrubbed(inputs) } else { failure });
         }
         self.record(job, record).await
     }

@@ -3,6 +3,7 @@
 mod endless;
 mod error;
 mod secret;
+mod shallow;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -13,6 +14,8 @@ use std::task::Poll;
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
+
+use self::shallow::Shallow;
 
 pub(crate) use endless::poll_unless_endless;
 pub use error::Error;
@@ -74,7 +77,7 @@ impl<T: Clone + Send + Sync + 'static> Output<T> {
     }
 
     pub(crate) fn from_future(future: impl Future<Output = Resolved<T>> + Send + 'static) -> Self {
-        Self(future.boxed().shared())
+        Self(Shallow::new(future.boxed()).boxed().shared())
     }
 
     /// Everything about the value, for the library's own use: it does not count as the program's wait.

@@ -6,7 +6,7 @@ use super::body::{as_found, resets, without_ignored};
 use super::compare::alike;
 use super::diff::{Difference, changes, drift};
 use super::identity::{Declared, Identity};
-use super::inline::child_writes;
+use super::inline::{check_inline, child_writes, dropped_children};
 use super::ledger::Ledger;
 use super::replacement::{Bodies, Reason};
 use super::{Action, Refusal};
@@ -55,6 +55,8 @@ pub(crate) struct Verdict {
     /// The record whose resource is deleted.
     pub(crate) replaced: Option<Arc<Record>>,
     pub(crate) differences: Vec<Difference>,
+    /// The inline children that an update deletes, for good or to make them again.
+    pub(crate) dropped: Vec<ResourceId>,
     pub(crate) notes: Vec<String>,
     pub(crate) adopted: bool,
     pub(crate) delete_first: bool,
@@ -240,12 +242,18 @@ fn existing(
         false if old.is_unconfirmed() => Action::Create,
         false => Action::Update,
     };
+    let mut dropped = Vec::new();
     if action != Action::Same {
-        notes.extend(child_writes(old, [&inputs, &inputs, live], &differences, &|id| ledger.get(id).is_some()).notes);
+        let recorded = |id: &ResourceId| ledger.get(id).is_some();
+        check_inline(old, &inputs, live, &recorded)?;
+        let children = child_writes(old, [&inputs, &inputs, live], &differences, &recorded);
+        dropped = dropped_children(old, &inputs);
+        dropped.extend(children.deletions().cloned());
+        notes.extend(children.notes);
     }
     let tentative = action == Action::Update
         && !old.dirty
         && !forced
         && differences.iter().all(|change| !change.drift && change.old.is_some() && change.is_unknown());
-    Ok(Verdict { action, inputs, differences, notes, tentative, kept: Some(old.clone()), ..start })
+    Ok(Verdict { action, inputs, differences, dropped, notes, tentative, kept: Some(old.clone()), ..start })
 }

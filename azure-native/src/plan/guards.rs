@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Bound;
 
 use super::ledger::{Ledger, references};
-use super::{Outline, Refusal, Removal, Targets};
+use super::{Outline, Planned, Refusal, Removal, Targets};
 use crate::model::ResourceId;
 
 /// A guard that stands against one removal.
@@ -143,6 +143,23 @@ impl Guards<'_> {
         }
         if self.claims.contains_key(id) {
             return None;
+        }
+        let is_root = removal.early
+            && self.outline.doomed.get(id).is_some_and(|doom| doom.blocks.is_none())
+            && self.deleted_ancestor(id).is_none();
+        let may_have_it = |(at, other): &(usize, &Planned)| {
+            let kind = &other.urn.arm_type;
+            let same_kind = kind.is_empty() || kind.eq_ignore_ascii_case(&removal.record.urn.arm_type);
+            other.named && other.verdict.id.is_none() && same_kind && removal.successor != Some(*at)
+        };
+        if let Some((_, other)) = is_root.then(|| self.outline.planned.iter().enumerate().find(may_have_it)).flatten() {
+            return Some(
+                Refusal::new(format!(
+                    "it would be deleted first, while the id of `{}` is not known yet and may be the same",
+                    other.urn.label()
+                ))
+                .help("deploy that resource first, with `--target`"),
+            );
         }
         let mut after = self.claims.range::<&ResourceId, _>((Bound::Excluded(&id), Bound::Unbounded));
         if let Some((_, at)) = after.next().filter(|(declared, _)| declared.is_under(id)) {

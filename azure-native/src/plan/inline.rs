@@ -2,7 +2,8 @@
 
 use sha2::{Digest, Sha256};
 
-use super::body::child_id;
+use super::Refusal;
+use super::body::{as_found, child_id, inline_children};
 use super::compare::key_of;
 use super::diff::{Difference, changes};
 use super::replacement::Bodies;
@@ -21,6 +22,47 @@ pub(crate) enum ChildWrite {
 pub(crate) struct ChildWrites {
     pub(crate) writes: Vec<ChildWrite>,
     pub(crate) notes: Vec<String>,
+    stand_ins: Vec<ResourceId>,
+}
+
+impl ChildWrites {
+    /// The items that are deleted, but for stand-ins.
+    pub(crate) fn deletions(&self) -> impl Iterator<Item = &ResourceId> {
+        self.writes.iter().filter_map(|write| match write {
+            ChildWrite::Delete(id) if !self.stand_ins.contains(id) => Some(id),
+            _ => None,
+        })
+    }
+}
+
+/// The children that `old` has inline and `inputs` surely lacks.
+pub(super) fn dropped_children(old: &Record, inputs: &Value) -> Vec<ResourceId> {
+    let rules = old.rules();
+    let is_open = |collection: &Collection| {
+        let list = inputs.at(&collection.path);
+        list.is_some_and(|list| {
+            list.is_unknown() || list.items().iter().any(|item| key_of(item, Some(collection)).is_none())
+        })
+    };
+    if rules.collections.iter().any(|collection| collection.child.is_some() && is_open(collection)) {
+        return Vec::new();
+    }
+    let declared = inline_children(&old.id, inputs, rules);
+    inline_children(&old.id, &old.inputs, rules).into_iter().filter(|id| !declared.contains(id)).collect()
+}
+
+/// Refuses to declare inline a child that someone else has made.
+pub(crate) fn check_inline(
+    old: &Record,
+    inputs: &Value,
+    live: &Value,
+    recorded: &dyn Fn(&ResourceId) -> bool,
+) -> Result<(), Refusal> {
+    let [ours, declared, there] = [&old.inputs, inputs, live].map(|body| inline_children(&old.id, body, old.rules()));
+    match declared.iter().find(|id| there.contains(id) && !ours.contains(id) && !recorded(id)) {
+        Some(id) => Err(Refusal::exists(id).help("choose another name, or first import it as a resource of its own")),
+        None => Ok(()),
+    }
 }
 
 /// Whether a difference at `path` is written through a child.
@@ -67,7 +109,13 @@ pub(crate) fn child_writes(
             let Some(id) = child_id(&old.id, collection, item) else { continue };
             let (new, sent, rules) =
                 (as_child(item, collection), as_child(sent, collection), rules::of(&id.arm_type()));
-            let (was, live) = (find(&before, item), find(&now, item));
+            let live = find(&now, item);
+            // After a write that was cut short, only Azure knows which of two settings the item has.
+            let in_doubt = live.as_ref().filter(|_| old.dirty);
+            let was = in_doubt.map_or_else(
+                || find(&before, item),
+                |live| as_found(&new, Some(live), &PropertyPath::default(), rules),
+            );
             let fixed = was.as_ref().zip(live.as_ref()).and_then(|(old, live)| {
                 let bodies = Bodies { old, new: &new, live, rules };
                 changes(old, &new, rules).iter().find_map(|change| bodies.reason(change, &[], true))
@@ -86,19 +134,19 @@ pub(crate) fn child_writes(
                 plan.writes.push(ChildWrite::Delete(id.clone()));
             }
             plan.writes.extend((touched || fixed.is_some()).then_some(ChildWrite::Put(id, sent)));
-            last.extend(spare.filter(|spare| fixed.is_some() || exists(spare)));
+            plan.stand_ins.extend(spare.filter(|spare| fixed.is_some() || exists(spare)));
         }
         let all_named = !inputs.at(&collection.path).is_some_and(Value::is_unknown)
             && declared.iter().all(|item| key_of(item, Some(collection)).is_some());
         for item in before.iter().filter(|item| all_named && find(&declared, item).is_none()) {
             let Some(id) = child_id(&old.id, collection, item) else { continue };
-            last.extend(stand_in(&id).filter(exists));
+            plan.stand_ins.extend(stand_in(&id).filter(exists));
             if exists(&id) && !standalone(&id) {
                 plan.notes.push(format!("`{}` is deleted", id.name()));
                 last.push(id);
             }
         }
     }
-    plan.writes.extend(last.into_iter().map(ChildWrite::Delete));
+    plan.writes.extend(last.into_iter().chain(plan.stand_ins.iter().cloned()).map(ChildWrite::Delete));
     plan
 }

@@ -16,6 +16,8 @@ pub(crate) struct Ledger {
     records: BTreeMap<ResourceId, Arc<Record>>,
     /// Those whose entry in the journal is still open, and which are dirty here on that account.
     open: BTreeSet<ResourceId>,
+    /// Those of them whose deletion Azure has accepted.
+    deleting: BTreeSet<ResourceId>,
     /// Newest first.
     by_urn: HashMap<Urn, Vec<Arc<Record>>>,
     generations: BTreeMap<String, u32>,
@@ -37,6 +39,16 @@ pub(crate) fn in_doubt(before: Option<&Record>, attempt: &Record) -> Record {
 }
 
 impl Record {
+    /// This record, with at least these guards.
+    pub(crate) fn guarded(self: &Arc<Self>, protect: bool, retain: bool) -> Arc<Self> {
+        let (protect, retain) = (protect || self.protect, retain || self.retain);
+        if (protect, retain) == (self.protect, self.retain) {
+            self.clone()
+        } else {
+            Arc::new(Self { protect, retain, ..Self::clone(self) })
+        }
+    }
+
     /// A creation was announced, and Azure has not been seen to hold the result.
     pub(crate) fn is_unconfirmed(&self) -> bool {
         self.baseline == Value::Null
@@ -60,7 +72,10 @@ impl Ledger {
         }
         by_urn.values_mut().for_each(|records| records.sort_by_key(|record| std::cmp::Reverse(record.generation)));
         let (open, generations) = (snapshot.pending.keys().cloned().collect(), snapshot.generations.clone());
-        Self { seed, records, open, by_urn, generations, users: OnceCell::new() }
+        let accepted =
+            snapshot.pending.iter().filter(|(_, open)| open.intent == Intent::Delete && open.operation.is_some());
+        let deleting = accepted.map(|(id, _)| id.clone()).collect();
+        Self { seed, records, open, deleting, by_urn, generations, users: OnceCell::new() }
     }
 
     pub(crate) fn records(&self) -> impl DoubleEndedIterator<Item = &Arc<Record>> {
@@ -73,6 +88,10 @@ impl Ledger {
 
     pub(crate) fn is_open(&self, id: &ResourceId) -> bool {
         self.open.contains(id)
+    }
+
+    pub(crate) fn is_being_deleted(&self, id: &ResourceId) -> bool {
+        self.deleting.contains(id)
     }
 
     /// The records under a name, newest first. There are two while a replacement is unfinished.

@@ -20,6 +20,8 @@ pub(crate) struct Planned {
     /// URNs.
     pub(crate) depends_on: Vec<String>,
     pub(crate) targeted: bool,
+    /// The program gives its name.
+    pub(crate) named: bool,
     pub(crate) protect: bool,
     pub(crate) retain: bool,
     pub(crate) purge: bool,
@@ -155,9 +157,12 @@ impl Outline {
             let record = &removal.record;
             let goes = removal.deletes() || record.id.ancestors().any(|ancestor| deleted.contains(&ancestor));
             let loses_data = goes && record.rules().holds_data;
+            let purged = (removal.deletes() && record.purge)
+                .then_some("it is purged after its deletion, and can't be recovered");
             if let Some(step) = removal.successor.map(|at| &mut steps[at]) {
                 (step.retained, step.loses_data) = (removal.retained, loses_data);
                 step.delete_first |= removal.early;
+                step.notes.extend(purged.map(str::to_owned));
                 continue;
             }
             let fate = match record.rules().lifecycle {
@@ -166,7 +171,7 @@ impl Outline {
                 _ => Some("it exists as long as its parent does, so at most its settings are reset"),
             };
             steps.push(Step {
-                notes: removal.note.iter().cloned().chain(fate.map(str::to_owned)).collect(),
+                notes: removal.note.iter().cloned().chain(fate.or(purged).map(str::to_owned)).collect(),
                 retained: removal.retained,
                 loses_data,
                 tentative: removal.tentative,

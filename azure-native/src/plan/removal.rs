@@ -79,6 +79,10 @@ pub(crate) fn deletion_order(removals: &[Removal]) -> Vec<Vec<usize>> {
         let record = &removal.record;
         let all = record.id.ancestors().chain(record.dependencies.iter().cloned()).chain(references(&record.inputs));
         let mut later: Vec<usize> = all.filter_map(|id| index.get(&id).copied()).filter(|other| *other != at).collect();
+        if let Some(scope) = record.id.parent().filter(|_| record.rules().guards_scope) {
+            let guarded = |other: &Removal| other.record.id.is_under(&scope) && !other.record.rules().guards_scope;
+            later.extend((0..removals.len()).filter(|other| guarded(&removals[*other])));
+        }
         later.sort_unstable();
         later.dedup();
         later
@@ -90,7 +94,7 @@ pub(crate) fn deletion_order(removals: &[Removal]) -> Vec<Vec<usize>> {
         let links = cycle.iter().copied().zip(cycle.iter().copied().cycle().skip(1));
         let strength = |(from, to): &(usize, usize)| {
             let (from, to) = (&removals[*from].record, &removals[*to].record.id);
-            (from.id.is_under(to), from.dependencies.contains(to))
+            (from.id.is_under(to), from.rules().guards_scope, from.dependencies.contains(to))
         };
         let Some((from, to)) = links.min_by_key(strength) else { break };
         edges[from].retain(|other| *other != to);

@@ -54,6 +54,8 @@ pub(crate) struct Rules {
     pub(crate) soft_delete: Option<SoftDelete>,
     /// Azure refuses to delete it while another resource refers to it.
     pub(crate) blocked_by_users: bool,
+    /// While it exists, Azure deletes nothing under its parent.
+    pub(crate) guards_scope: bool,
     /// When its parent is deleted too, it gets no request of its own.
     pub(crate) goes_with_parent: bool,
     /// What to append to the id to list the children that a delete would take along. A kind of
