@@ -248,3 +248,34 @@ fn a_stacks_own_management_lock_does_not_block_its_destroy() {
     });
     story.destroy().succeeded().wrote(&["DELETE g/lock", "DELETE g/a", "DELETE g"]);
 }
+
+#[test]
+fn a_cascade_that_turns_out_not_to_be_needed_deletes_nothing() {
+    let story = Story::new();
+    let program = |revision: u8| {
+        move |ctx: &Context| {
+            let source = raw(ctx, "h", json!({"location": "westeurope", "tags": {"revision": revision.to_string()}}));
+            ResourceGroup::new(ctx, "g", group_args("g").location(once_written(&source, "westeurope")));
+            ContainerGroup::new(ctx, "site", named_site("nginx"));
+            raw_with(ctx, ACCOUNT, account_body(), ResourceOptions::new().protect(true));
+        }
+    };
+    story.deploy(program(1));
+    story.deploy(program(2)).wrote(&["PUT h"]);
+}
+
+#[test]
+#[ignore = "engine fault"]
+fn a_cascade_does_not_start_once_the_program_has_failed() {
+    let story = Story::new();
+    story.deploy(things(&["a"]));
+    let run = story.up_async(async |ctx| {
+        group_in(&ctx, "northeurope");
+        if !ctx.is_preview() {
+            return Err("out of luck".into());
+        }
+        thing(&ctx, "a");
+        Ok(())
+    });
+    run.failed(&["out of luck"]).deleted_nothing();
+}

@@ -189,3 +189,41 @@ fn a_full_disk_at_any_point_of_a_replacement_loses_nothing() {
         story.holds(&["g", "g/a", &place]);
     }
 }
+
+#[test]
+fn a_refusal_of_the_retry_does_not_prove_that_the_first_try_was_lost() {
+    let story = Story::new();
+    story.deploy(with_password("first-password"));
+    story.azure.inject(Match::method("PUT"), Fault::DropAfter);
+    story.always("PUT", "/sql", REFUSAL);
+    story.up(with_password("second-password")).failed(&["NotToday"]);
+    story.azure_recovers();
+    story.deploy(with_password("first-password")).wrote(&["PUT g/sql"]);
+}
+
+#[test]
+fn a_first_write_that_is_still_open_pins_the_place_and_a_destroy_frees_it() {
+    let story = Story::new();
+    let elsewhere = story.env("ARM_SUBSCRIPTION_ID", "22222222-2222-2222-2222-222222222222");
+    story.abandon_during("/g", chain);
+    story.azure_recovers();
+    elsewhere.destroy().refused(&["subscription"]);
+    story.destroy().succeeded();
+    elsewhere.deploy(only_group);
+    story.up(only_group).refused(&["subscription"]);
+}
+
+#[test]
+fn an_interrupted_update_does_not_lift_protection() {
+    let story = Story::new();
+    let program = |value: u8, protect: bool| {
+        move |ctx: &Context| {
+            group(ctx);
+            raw_with(ctx, &thing_at("a"), located(json!({"value": value})), ResourceOptions::new().protect(protect));
+        }
+    };
+    story.deploy(program(1, false));
+    story.abandon_during("/a", program(2, true));
+    story.azure_recovers();
+    story.destroy().refused(&["protected"]);
+}

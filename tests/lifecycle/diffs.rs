@@ -268,3 +268,30 @@ fn default_tags_reach_whatever_takes_tags_and_yield_to_a_resources_own() {
     story.deploy(program).planned(&["update g", "update a"]);
     assert_eq!(story.live("g")["tags"], json!({"env": "own"}));
 }
+
+#[test]
+#[ignore = "engine fault"]
+fn what_comes_back_after_the_plan_is_not_overwritten_as_if_it_were_new() {
+    let story = Story::new();
+    story.deploy(network(vec![subnet("a", 1)]));
+    story.colleague_deletes(NETWORK);
+    let restored = located(json!({"subnets": [subnet("a", 1), subnet("theirs", 9)]}));
+    let meddled = story.meanwhile(move |azure| drop(azure.put(&id(NETWORK), restored.clone()).unwrap()));
+    meddled.up(network(vec![subnet("a", 1)]));
+    story.holds(&["g", "g/net", "g/net/a", "g/net/theirs"]);
+}
+
+#[test]
+#[ignore = "engine fault"]
+fn dropping_an_inline_child_does_not_take_a_protected_resource_under_it() {
+    let story = Story::new();
+    let program = |subnets: Vec<Value>| {
+        move |ctx: &Context| {
+            network(subnets.clone())(ctx);
+            let under = format!("{NETWORK}/subnets/a/providers/Microsoft.Test/notes/note");
+            raw_with(ctx, &under, json!({}), ResourceOptions::new().protect(true));
+        }
+    };
+    story.deploy(program(vec![subnet("a", 1)]));
+    story.up(program(vec![subnet("b", 2)])).refused(&["note"]);
+}

@@ -137,20 +137,24 @@ fn a_newer_api_version_does_not_create_new_resources() {
 }
 
 #[test]
+#[cfg(feature = "extras")]
 fn another_principal_does_not_fail_a_role_assignment() {
-    const GRANTS: &str = "g/Authorization/roleAssignments";
+    use azure_native::authorization::{RoleAssignment, RoleAssignmentArgs};
+
     let story = Story::new();
-    let program = |principal: &'static str| {
+    let program = |name: &'static str, principal: &'static str| {
         move |ctx: &Context| {
-            group(ctx);
-            let body = json!({"properties": {"principalId": principal, "roleDefinitionId": "/providers/x/reader"}});
-            let grant = id(&format!("{GRANTS}/00000000-0000-0000-0000-000000000001"));
-            RawResource::new(ctx, "grant", raw_args(grant, body));
+            let role = id("g/Authorization/roleDefinitions/reader");
+            let args = RoleAssignmentArgs::new().scope(group(ctx).id()).role_definition_id(role);
+            RoleAssignment::new(ctx, name, args.principal_id(principal));
         }
     };
-    story.deploy(program("first"));
-    story.deploy(program("second")).planned(&["replace grant"]);
-    assert_eq!(story.azure.resources()[1]["properties"]["principalId"], "second");
+    let old = story.deploy(program("grant", "first")).place_of("grant");
+    let run = story.deploy(program("grant", "second")).planned(&["replace grant"]);
+    let new = run.place_of("grant");
+    assert_ne!(new, old);
+    run.wrote(&[&format!("PUT {new}"), &format!("DELETE {old}")]);
+    story.deploy(program("renamed", "second")).unchanged();
 }
 
 #[test]

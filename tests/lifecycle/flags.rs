@@ -206,3 +206,32 @@ fn a_policy_can_forbid_deletion_and_one_that_panics_denies() {
     story.with(|options| options.policy("keeper", keep)).destroy().refused(&["keep it"]);
     story.with(|options| options.policy("broken", |_, _| panic!("oops"))).up(only_group).refused(&["broken", "oops"]);
 }
+
+#[test]
+#[ignore = "engine fault"]
+fn target_does_not_delete_a_child_that_an_untargeted_parent_now_declares_inline() {
+    let story = Story::new();
+    story.deploy(|ctx| {
+        group(ctx);
+        raw(ctx, NETWORK, located(json!({})));
+        raw(ctx, &format!("{NETWORK}/subnets/a"), subnet_body(1));
+    });
+    let run = story.target("a").up(|ctx| {
+        group(ctx);
+        raw(ctx, NETWORK, located(json!({"subnets": [subnet("a", 1)]})));
+    });
+    run.deleted_nothing();
+}
+
+#[test]
+#[ignore = "engine fault"]
+fn target_does_not_delete_what_a_closure_on_an_untargeted_newcomer_declares() {
+    let story = Story::new();
+    story.deploy(things(&["late"]));
+    let run = story.target("late").up(|ctx| {
+        group(ctx);
+        let inner = ctx.clone();
+        ctx.export("made", thing(ctx, "new").json().map(move |_| drop(thing(&inner, "late"))));
+    });
+    run.deleted_nothing();
+}

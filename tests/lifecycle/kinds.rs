@@ -257,3 +257,15 @@ fn a_patched_type_loses_a_property_that_the_program_drops() {
     let live = &story.live(SERVER)["properties"];
     assert_eq!((&live["a"], &live["b"]), (&json!(2), &Value::Null));
 }
+
+#[test]
+#[ignore = "engine fault"]
+fn a_singleton_that_azure_refused_to_set_is_not_reset() {
+    let story = Story::new();
+    story.stack_named("owner").deploy(server(Some("16384")));
+    story.always("PATCH", "/work_mem", REFUSAL);
+    story.up(|ctx| drop(raw(ctx, SETTING, json!({"properties": {"value": "1"}})))).failed(&["NotToday"]);
+    story.azure_recovers();
+    story.destroy().succeeded();
+    assert_eq!(story.live(SETTING)["properties"]["value"], "16384");
+}

@@ -288,3 +288,10 @@ fn api_version_is_used_for_every_request_to_the_resource() {
     assert!(versions.len() >= 3 && versions.iter().all(|version| version.as_deref() == Some("2021-10-01")));
     story.up(site(named_site("nginx"), none().api_version("latest&x=1"))).refused(&["site", "latest"]);
 }
+
+#[test]
+fn the_longest_timeout_is_no_trouble() {
+    let story = Story::new();
+    story.deploy(site(named_site("nginx"), none().timeout(Duration::MAX)));
+    story.destroy().succeeded();
+}

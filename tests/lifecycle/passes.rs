@@ -263,3 +263,25 @@ fn an_output_kept_from_the_first_pass_is_an_error_and_not_a_stale_value() {
     });
     run.failed(&["user", "another run"]);
 }
+
+#[test]
+fn what_was_declared_after_an_await_is_deleted_before_what_was_awaited() {
+    let story = Story::new();
+    story.deploy_async(awaiting(1, Some(("g/Test/things/late", located(json!({})), ResourceOptions::new()))));
+    story.destroy().wrote(&["DELETE g/late", "DELETE g/source", "DELETE g"]);
+}
+
+#[test]
+fn a_program_that_swallows_a_resources_failure_still_deletes_nothing() {
+    let story = Story::new();
+    story.deploy(things(&["late"]));
+    story.always("PUT", "/source", REFUSAL);
+    let run = story.up_async(async |ctx| {
+        group(&ctx);
+        if let Ok(Some(_)) = thing(&ctx, "source").json().await {
+            thing(&ctx, "late");
+        }
+        Ok(())
+    });
+    run.failed(&["NotToday"]).deleted_nothing();
+}

@@ -86,12 +86,12 @@ fn anything_else_is_tried_in_place_and_a_refusal_suggests_replace() {
 }
 
 #[test]
-fn stating_or_dropping_what_azure_has_anyway_does_not_replace() {
+fn stating_what_azure_has_anyway_does_not_replace() {
     let story = Story::new();
-    let program = |restart: Option<&'static str>| {
+    let program = |sku: Option<&'static str>| {
         move |ctx: &Context| {
             group(ctx);
-            ContainerGroup::new(ctx, "site", named_site("nginx").sku(restart));
+            ContainerGroup::new(ctx, "site", named_site("nginx").sku(sku));
         }
     };
     story.deploy(program(None));
@@ -230,4 +230,40 @@ fn a_new_default_location_does_not_slip_past_the_guards() {
     story.config("location", "westeurope").deploy(program);
     story.up(program).unchanged();
     story.config("location", "northeurope").up(program).refused(&["data", "--allow-data-loss"]);
+}
+
+#[test]
+fn a_new_spelling_or_order_of_a_fixed_value_does_not_replace() {
+    let story = Story::new();
+    let program = |os: &'static str, cpu: Value, zones: [&'static str; 2], containers: [&'static str; 2]| {
+        move |ctx: &Context| {
+            let resources = json!({"requests": {"cpu": cpu, "memoryInGB": 1}});
+            let containers = containers.map(|name| json!({"name": name, "properties": {"resources": resources}}));
+            group(ctx);
+            let properties = json!({"osType": os, "containers": containers});
+            raw(ctx, SITE, json!({"location": "westeurope", "zones": zones, "properties": properties}));
+        }
+    };
+    story.deploy(program("Linux", json!(1), ["1", "2"], ["a", "b"]));
+    story.preview(program("linux", json!(1.0), ["1", "2"], ["a", "b"])).planned(&["update site"]);
+    story.preview(program("Linux", json!(1), ["1", "2"], ["b", "a"])).planned(&["update site"]);
+    story.preview(program("Linux", json!(1), ["2", "1"], ["a", "b"])).planned(&["update site"]);
+}
+
+#[test]
+#[ignore = "engine fault"]
+fn a_site_that_keeps_its_dns_label_can_be_replaced() {
+    use azure_native::containerinstance::{IpAddressArgs, PortArgs};
+
+    let story = Story::new();
+    let program = |os: OperatingSystemTypes| {
+        move |ctx: &Context| {
+            group(ctx);
+            let address =
+                IpAddressArgs::new().r#type("Public").ports([PortArgs::new().port(80)]).dns_name_label("shop");
+            ContainerGroup::new(ctx, "site", site_args("nginx").os_type(os.clone()).ip_address(address));
+        }
+    };
+    story.deploy(program(Linux));
+    story.deploy(program(Windows)).planned(&["replace site"]);
 }

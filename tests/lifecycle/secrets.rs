@@ -274,3 +274,42 @@ fn destroy_survives_a_lost_key_even_with_a_write_in_flight() {
     story.destroy().succeeded().warned("secrets");
     story.holds(&[]);
 }
+
+#[test]
+#[ignore = "engine fault"]
+fn a_lookup_of_a_new_resource_does_not_reveal_what_lay_in_a_secret_map() {
+    Story::new().deploy(|ctx| {
+        group(ctx);
+        ContainerGroup::new(ctx, "site", named_site("nginx").tags(Secret::new([("key", SECRET)])));
+        let args = GetContainerGroupArgs::new().resource_group_name("g").container_group_name("site");
+        ctx.export("tags", get_container_group_output(ctx, args).map(|site| site.tags));
+    });
+}
+
+#[test]
+#[ignore = "engine fault"]
+fn a_parent_that_echoes_its_childs_secret_body_does_not_reveal_it() {
+    let story = Story::new();
+    for tag in ["1", "2"] {
+        story.deploy(|ctx| {
+            group(ctx);
+            raw(ctx, NETWORK, json!({"location": "westeurope", "tags": {"tag": tag}}));
+            let body = json!({"properties": {"addressPrefix": "10.0.1.0/24", "key": SECRET}});
+            raw(ctx, &format!("{NETWORK}/subnets/a"), Secret::new(body));
+        });
+    }
+    assert_eq!(story.live(NETWORK)["properties"]["subnets"][0]["properties"]["key"], SECRET);
+}
+
+#[test]
+fn an_imported_resources_secret_is_hidden_from_the_first_preview_on() {
+    let story = Story::new();
+    story.deploy(only_group);
+    story.colleague_creates(&thing_at("a"), located(json!({"value": format!("{SECRET}-old")})));
+    let run = story.deploy(|ctx| {
+        group(ctx);
+        let body = json_input!({"location": "westeurope", "properties": {"value": Secret::new("another-secret")}});
+        raw_with(ctx, &thing_at("a"), body, ResourceOptions::new().import(id(&thing_at("a"))));
+    });
+    run.planned(&["update a"]);
+}
