@@ -1,6 +1,10 @@
 //! The examples' real binaries, run as a user or a script runs them.
 
 mod automation;
+// For the example's own tests. With `test = true` in Cargo.toml, `cargo test` would not build its binary.
+#[expect(dead_code, reason = "its `main`")]
+#[path = "../../examples/component.rs"]
+mod component;
 mod contract;
 mod examples;
 mod harness;

@@ -1,6 +1,6 @@
 //! Shows a run's events as they come.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -25,10 +25,11 @@ struct Seen {
     planning: Option<Instant>,
     /// The first write's start.
     writing: Option<Instant>,
+    /// Kept only for a live display.
     running: Vec<(Progress, Instant)>,
     name_width: usize,
-    /// The URNs that are being replaced.
-    replaced: HashSet<String>,
+    /// What the plan does to each URN that the stack keeps.
+    staying: HashMap<String, Action>,
     planned: usize,
     so_far: Summary,
 }
@@ -84,16 +85,15 @@ impl Reporter {
             Event::Plan(plan) => {
                 let mut seen = self.seen();
                 let writes = || plan.steps.iter().filter(|step| step.action != Action::Same);
+                let staying = plan.steps.iter().filter(|step| step.action != Action::Delete);
+                seen.staying = staying.map(|step| (step.resource.urn.clone(), step.action)).collect();
                 let widths = writes().map(|step| {
-                    let suffix = if step.action == Action::Replace { OLD.len() } else { 0 };
+                    let goes = matches!(step.action, Action::Replace | Action::Delete);
+                    let suffix = if goes && seen.staying.contains_key(&step.resource.urn) { OLD.len() } else { 0 };
                     console::measure_text_width(&render::one_line(&step.resource.name)) + suffix
                 });
                 seen.name_width = widths.filter(|width| *width <= NAME_COLUMN).max().unwrap_or(0);
                 seen.planned = writes().count();
-                seen.replaced = writes()
-                    .filter(|step| step.action == Action::Replace)
-                    .map(|step| step.resource.urn.clone())
-                    .collect();
                 // What came before only settled an earlier run's work.
                 (seen.planning, seen.writing, seen.so_far) = (None, None, Summary::default());
                 screen.gap();
@@ -115,20 +115,20 @@ impl Reporter {
             screen.gap();
         }
         // The second half of a replacement must not look like the loss of the resource.
-        let is_old = work.action == Action::Delete && seen.replaced.contains(&work.resource.urn);
+        let successor = seen.staying.get(&work.resource.urn).copied().filter(|_| work.action == Action::Delete);
         let mut work = work.clone();
-        if is_old {
+        if successor.is_some() {
             work.resource.name += OLD;
         }
         let work = &work;
         let is_start = matches!(event, Event::Started(_));
-        if is_start {
+        if is_start && screen.live {
             seen.running.push((work.clone(), Instant::now()));
         } else if let Some(index) = seen.running.iter().position(|(other, _)| is_same_work(other, work)) {
             seen.running.remove(index);
         }
         match event {
-            Event::Finished(_) if !is_old => seen.so_far.count(work.action),
+            Event::Finished(_) if successor != Some(Action::Replace) => seen.so_far.count(work.action),
             Event::Failed(_) => seen.so_far.failed += 1,
             _ => {}
         }

@@ -24,7 +24,7 @@ impl Invocation<'_> {
             }
             ConfigCommand::Get { key } => {
                 let value = stack.get_config(key, show_secrets).await?;
-                screen.print_value(&render::bare(&value));
+                self.print_bare(&value);
                 screen.emit(&json!({"event": "config", "key": key, "value": value}));
             }
             ConfigCommand::List => {

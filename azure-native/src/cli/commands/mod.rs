@@ -73,13 +73,22 @@ impl Invocation<'_> {
         match name {
             Some(name) => {
                 let value = outputs.get(name).ok_or_else(|| missing("output", name, outputs.keys()))?;
-                self.screen.print_value(&render::bare(value));
+                self.print_bare(value);
                 outputs.retain(|other, _| other == name);
             }
             None if outputs.is_empty() => self.remark(&format!("{} has no outputs.", self.title()?)),
             None => self.screen.print(&render::named_values(self.screen.out, "", outputs.iter())),
         }
         Ok(Summary { outputs, ..Summary::default() })
+    }
+
+    /// Prints one value for a script, which may be about to save the mask in place of a secret.
+    fn print_bare(&self, value: &serde_json::Value) {
+        let text = render::bare(value);
+        self.screen.print_value(&text);
+        if text.contains("[secret]") && !self.arguments.common.show_secrets {
+            self.remark("Pass `--show-secrets` to see it.");
+        }
     }
 
     /// `project/stack`, and whether it is the emulator's.

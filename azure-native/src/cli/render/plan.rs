@@ -75,8 +75,8 @@ fn details(theme: Theme, run: Run, plan: &Plan, step: &Step) -> Vec<String> {
         lines.push(format!("{warning} {}", one_line(&casualty.id)));
     }
     if step.action == Action::Create {
-        if let Some(name) = step.resource.id.as_deref().and_then(|id| id.rsplit('/').next()) {
-            lines.extend(properties::entry(theme, &theme.paint(Tone::Faint, "name:"), &name.into()));
+        for (label, value) in address(step.resource.id.as_deref()) {
+            lines.extend(properties::entry(theme, &theme.paint(Tone::Faint, label), &value.into()));
         }
         lines.extend(listing(theme, &step.inputs));
     }
@@ -94,6 +94,17 @@ fn details(theme: Theme, run: Run, plan: &Plan, step: &Step) -> Vec<String> {
         lines.extend(changes(true).map(|line| format!("  {line}")));
     }
     lines
+}
+
+/// What a new resource will be called, and where it will be. A role's scope shows nowhere else.
+fn address(id: Option<&str>) -> Vec<(&'static str, &str)> {
+    let Some(id) = id else { return vec![("id:", "[unknown]")] };
+    let place = id.rsplit_once("/providers/").map(|(scope, _)| match scope.split('/').collect::<Vec<_>>()[..] {
+        ["", _, _, kind, group] if kind.eq_ignore_ascii_case("resourceGroups") => ("resourceGroup:", group),
+        [""] => ("scope:", "/"),
+        _ => ("scope:", scope),
+    });
+    [("name:", id.rsplit('/').next().unwrap_or(id))].into_iter().chain(place).collect()
 }
 
 fn remarks(run: Run, step: &Step) -> Vec<(Tone, String)> {

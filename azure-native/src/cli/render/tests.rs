@@ -95,6 +95,23 @@ The data in 1 resource will be lost.
 }
 
 #[test]
+fn a_creation_says_where() {
+    let group = "/subscriptions/s/resourceGroups/g";
+    for (id, expected) in [
+        (Some(group.to_owned()), "name: \"g\"\n\n".to_owned()),
+        (Some(format!("{group}/providers/A.B/c/d")), "name: \"d\"\n    resourceGroup: \"g\"\n".to_owned()),
+        (Some(format!("{group}/providers/A.B/c/d/providers/E.F/g/h")), format!("scope: \"{group}/providers/A.B/c/d\"")),
+        (Some("/subscriptions/s/providers/A.B/c/d".to_owned()), "scope: \"/subscriptions/s\"".to_owned()),
+        (None, "id: [unknown]".to_owned()),
+    ] {
+        let mut new = step(Action::Create, "new");
+        new.resource.id = id;
+        let shown = plan(PLAIN, Run::Up, &of(vec![new]));
+        assert!(shown.contains(&expected), "{shown}");
+    }
+}
+
+#[test]
 fn an_error_reads_like_the_compilers() {
     let error = Diagnostic {
         code: Some("QuotaExceeded".into()),
