@@ -7,13 +7,16 @@ mod merge;
 mod names;
 mod print;
 mod roots;
+mod shapes;
 
 use std::collections::BTreeMap;
 
 use crate::catalog::{Item, Service};
 use crate::data::Side;
 use crate::error::Error;
+
 use crate::source::TypeData;
+pub(crate) use shapes::SHAPES_FORMAT;
 
 /// The position of a [`Definition`] in its module.
 type Id = usize;

@@ -16,7 +16,7 @@ pub(super) fn variant_names<'a>(values: impl Iterator<Item = &'a String>) -> Vec
 }
 
 /// A template with its arguments spelled as fields. A subscription that is no argument is left empty.
-fn template(text: &str, item: &Item) -> String {
+pub(super) fn template(text: &str, item: &Item) -> String {
     let mut parts = text.split(['{', '}']);
     let mut spelled = parts.next().unwrap_or_default().to_owned();
     while let (Some(arg), Some(literal)) = (parts.next(), parts.next()) {
@@ -26,8 +26,8 @@ fn template(text: &str, item: &Item) -> String {
     spelled
 }
 
-/// The options that say where an item lives.
-fn address(item: &Item) -> String {
+/// The templates of an item's type and of its names.
+pub(super) fn kind_and_names(item: &Item) -> (String, String) {
     let names = item.names.iter().map(|segment| match &segment.arg {
         Some(arg) => format!("{{{}}}", case::snake(arg)),
         None => segment.fixed.clone().unwrap_or_default(),
@@ -36,7 +36,12 @@ fn address(item: &Item) -> String {
         (Some(arg), Some((parent, _))) => format!("{parent}/{{{}}}", case::snake(arg)),
         _ => item.arm_type.clone(),
     };
-    let (scope, names) = (template(&item.scope, item), names.collect::<Vec<_>>().join("/"));
+    (kind, names.collect::<Vec<_>>().join("/"))
+}
+
+/// The options that say where an item lives.
+fn address(item: &Item) -> String {
+    let (scope, (kind, names)) = (template(&item.scope, item), kind_and_names(item));
     format!("kind = {kind:?}, version = {:?},\n    scope = {scope:?}, names = {names:?}", item.version)
 }
 

@@ -1,0 +1,163 @@
+//! Writes a Rust program that adopts existing resources. It reads Azure, and changes nothing there.
+
+mod address;
+mod args;
+mod body;
+mod exports;
+mod expression;
+mod file;
+mod names;
+mod program;
+mod read;
+mod references;
+mod secrets;
+mod shapes;
+#[cfg(test)]
+mod tests;
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+pub(crate) use self::exports::Tool;
+pub(crate) use self::file::{check_free, save};
+use self::read::Reader;
+use self::shapes::Shapes;
+use crate::arm::{ArmError, Client};
+use crate::model::{ApiVersion, ResourceId};
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ImportError {
+    #[error("{0}")]
+    Id(String),
+    #[error("{} can't be imported: {why}", path.display())]
+    File { path: PathBuf, why: String, tool: Tool },
+    #[error("{id} can't be imported: {why}")]
+    Unreadable { id: ResourceId, why: String },
+    #[error("there is nothing to import")]
+    Nothing(Vec<Skipped>),
+    #[error("{} exists already", .0.display())]
+    Exists(PathBuf),
+    #[error("{} could not be written: {1}", .0.display())]
+    Write(PathBuf, std::io::Error),
+    #[error(transparent)]
+    Arm(#[from] ArmError),
+}
+
+impl ImportError {
+    /// What to do next.
+    pub(crate) fn help(&self) -> Option<String> {
+        let help = match self {
+            Self::Id(_) => "`az group show --name NAME --query id` prints a group's id",
+            Self::File { tool, .. } => tool.expected(),
+            Self::Exists(_) => "pass `--force` to overwrite it, or name another file",
+            Self::Arm(error) => return error.help(),
+            Self::Unreadable { .. } | Self::Nothing(_) | Self::Write(..) => return None,
+        };
+        Some(help.to_owned())
+    }
+}
+
+/// A resource to import, with what an export knows about it.
+#[derive(Debug)]
+struct Wanted {
+    id: ResourceId,
+    name: Option<String>,
+    /// For a type that has no typed form.
+    version: Option<ApiVersion>,
+    protect: bool,
+    retain: bool,
+}
+
+impl Wanted {
+    fn new(id: ResourceId) -> Self {
+        Self { id, name: None, version: None, protect: false, retain: false }
+    }
+}
+
+/// Something that the program does not carry over.
+#[derive(Debug, Serialize)]
+pub(crate) struct Skipped {
+    pub(crate) what: String,
+    pub(crate) why: String,
+}
+
+impl Skipped {
+    fn new(what: impl ToString, why: impl Into<String>) -> Self {
+        Self { what: what.to_string(), why: why.into() }
+    }
+}
+
+/// A resource that the program declares.
+#[derive(Debug, Serialize)]
+pub(crate) struct Adopted {
+    pub(crate) name: String,
+    pub(crate) id: String,
+    #[serde(rename = "type")]
+    pub(crate) type_name: String,
+    /// Why it is a `RawResource`.
+    pub(crate) untyped: Option<String>,
+}
+
+/// A secret that the program takes from config.
+#[derive(Debug, Serialize)]
+pub(crate) struct NeededSecret {
+    pub(crate) key: String,
+    pub(crate) id: String,
+    pub(crate) path: String,
+    /// Whether Azure shows its value, so that a wrong one is noticed.
+    pub(crate) returned: bool,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Imported {
+    #[serde(skip)]
+    pub(crate) code: String,
+    pub(crate) resources: Vec<Adopted>,
+    pub(crate) features: Vec<&'static str>,
+    pub(crate) secrets: Vec<NeededSecret>,
+    pub(crate) skipped: Vec<Skipped>,
+}
+
+/// What to import. Making one checks the input, before anybody signs in.
+pub(crate) struct Request {
+    wanted: Vec<Wanted>,
+    skipped: Vec<Skipped>,
+    /// An export says what its stack owns, so nothing is added to it.
+    descend: bool,
+}
+
+impl Request {
+    /// These resources, and what lies under them.
+    pub(crate) fn of_ids(ids: &[String]) -> Result<Self, ImportError> {
+        let wanted = |text: &String| match ResourceId::parse(text.trim().trim_end_matches('/')) {
+            Ok(id) if id.is_subscription() => Err(format!("{id} is a subscription; name its groups instead")),
+            Ok(id) => Ok(Wanted::new(id)),
+            // Git Bash takes any argument that starts with a slash for a path.
+            Err(error) if text.contains("/Git/subscriptions/") => Err(format!("{error}. Set MSYS_NO_PATHCONV=1")),
+            Err(error) => Err(error.to_string()),
+        };
+        let wanted = ids.iter().map(wanted).collect::<Result<_, _>>().map_err(ImportError::Id)?;
+        Ok(Self { wanted, skipped: Vec::new(), descend: true })
+    }
+
+    /// The resources that another tool's file lists.
+    pub(crate) fn of_file(tool: Tool, path: &std::path::Path) -> Result<Self, ImportError> {
+        let listing = tool.read(path)?;
+        if listing.wanted.is_empty() {
+            return Err(ImportError::Nothing(listing.skipped));
+        }
+        Ok(Self { wanted: listing.wanted, skipped: listing.skipped, descend: false })
+    }
+
+    /// `api_version` is for the types that have no typed form.
+    pub(crate) async fn run(self, client: &Client, api_version: Option<&ApiVersion>) -> Result<Imported, ImportError> {
+        let Self { wanted, mut skipped, descend } = self;
+        let shapes = Shapes::new();
+        let found = Reader { client, shapes: &shapes, api_version }.read(wanted, descend, &mut skipped).await?;
+        if found.is_empty() {
+            return Err(ImportError::Nothing(skipped));
+        }
+        Ok(Imported { skipped, ..program::write(&shapes, &found, client.subscription_id()) })
+    }
+}
