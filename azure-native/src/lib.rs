@@ -8,6 +8,7 @@ mod cli;
 pub mod deploy;
 mod engine;
 mod extras;
+mod import;
 mod model;
 mod output;
 mod plan;
@@ -26,6 +27,8 @@ pub mod testing;
 mod typed;
 
 pub use azure_native_derive::{interpolate, json_input};
+#[doc(hidden)]
+pub use cli::tool;
 pub use cli::{run, run_with};
 pub use output::{Error, Output, Secret};
 pub use program::{Context, Export, Provider, Resource, ResourceOptions, StackReference};

@@ -119,6 +119,8 @@ pub(super) enum Command {
     /// Inspect, repair and move the stack's state
     #[command(subcommand)]
     State(StateCommand),
+    /// Write a program that adopts existing resources. Azure is only read
+    Import(super::commands::import::Import),
     /// Print the resources and their dependencies as a diagram
     Graph {
         /// The diagram's language

@@ -8,6 +8,7 @@ mod render;
 mod reporter;
 mod screen;
 mod signals;
+pub mod tool;
 
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -40,7 +41,7 @@ pub fn run_with(
     program: impl AsyncFn(Context) -> Result<(), Box<dyn std::error::Error + Send + Sync>>,
 ) -> ExitCode {
     // Nothing below is generic, so an edit to a program compiles none of it again.
-    ExitCode::from(main(options, &|ctx| Box::pin(program(ctx))) as u8)
+    ExitCode::from(main(std::env::args_os().collect(), options, &|ctx| Box::pin(program(ctx))) as u8)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,9 +89,8 @@ impl From<deploy::Error> for Failure {
     }
 }
 
-fn main(options: Options, program: Program<'_>) -> Exit {
+fn main(words: Vec<OsString>, options: Options, program: Program<'_>) -> Exit {
     let env = Environment::of_process();
-    let words: Vec<OsString> = std::env::args_os().collect();
     let wants_json = words.iter().take_while(|word| *word != "--").any(|word| word == "--json");
     let arguments = match Arguments::read(words) {
         Ok(arguments) => arguments,

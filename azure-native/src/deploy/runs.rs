@@ -105,6 +105,15 @@ impl Stack {
         .boxed_local()
     }
 
+    /// A client for where the stack deploys, without its state.
+    pub(crate) async fn connect(&self) -> Result<(Client, Server), Error> {
+        let (connection, server) = match self.local {
+            true => connect_locally(&self.site()?, Access::Full, &Options::new()).await?,
+            false => (Connection::from_env(&self.environment()).await.map_err(Error::new)?, None),
+        };
+        Ok((Client::new(connection, Tuning::default()), server))
+    }
+
     async fn open(&self, work: Work<'_>, options: &mut Options) -> Result<(Workspace, Server), Error> {
         let site = self.site()?;
         let store = site.store()?;

@@ -134,7 +134,9 @@ impl Writer<'_> {
             let value = match fit.and_then(|fit| fit.part(field.bare_name())) {
                 // The context gives the subscription.
                 Some(_) if field.name == "subscription_id" && !field.is_required() => Ok(None),
-                Some(part) => field.limits()[0].check(&part.text.as_str().into(), false).map(|()| Some(self.part(part))),
+                Some(part) => {
+                    field.limits()[0].check(&part.text.as_str().into(), false).map(|()| Some(self.part(part)))
+                }
                 None => self.property(field, fields, body),
             };
             let method = if METHODS.contains(&&*field.name) { format!("{}_", field.name) } else { field.name.clone() };

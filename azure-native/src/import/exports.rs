@@ -175,7 +175,8 @@ fn terraform(state: &Json) -> Result<Listing, String> {
             } else if is_setting(kind, attributes) {
                 listing.skip(&what, "it is a part of another resource, and is imported if that one is");
             } else {
-                let version = attributes["type"].as_str().and_then(|kind| ApiVersion::parse(kind.split_once('@')?.1).ok());
+                let version =
+                    attributes["type"].as_str().and_then(|kind| ApiVersion::parse(kind.split_once('@')?.1).ok());
                 let name = Some(terraform_name(&format!("{module}{name}{index}"))).filter(|name| !name.is_empty());
                 let id = terraform_id(kind, attributes);
                 listing.want(&what, id.as_deref(), |wanted| Wanted { name, version, ..wanted });

@@ -38,7 +38,7 @@ pub(crate) enum ImportError {
     Nothing(Vec<Skipped>),
     #[error("{} exists already", .0.display())]
     Exists(PathBuf),
-    #[error("{} could not be written: {1}", .0.display())]
+    #[error("{} could not be written: {}", .0.display(), .1)]
     Write(PathBuf, std::io::Error),
     #[error(transparent)]
     Arm(#[from] ArmError),

@@ -74,7 +74,8 @@ pub(super) fn write(shapes: &Shapes, all: &[Found], subscription: &str) -> Impor
     }
     for Statement { at, remarks, args, type_name } in statements {
         let context = all[at].id.subscription().and_then(|id| contexts.get(&id.to_lowercase()));
-        let arguments = [&format!("&{}", context.map_or("ctx", String::as_str)), &literal(&logical[at]), "args", "options"];
+        let arguments =
+            [&format!("&{}", context.map_or("ctx", String::as_str)), &literal(&logical[at]), "args", "options"];
         let arguments = arguments.iter().map(|code| Expression::Atom((*code).to_owned())).collect();
         let variable = variables[at].as_ref().filter(|_| needs.variables.contains(&at));
         code.extend(remarks.iter().map(|remark| format!("    // {}\n", comment(remark))));
@@ -112,7 +113,9 @@ fn statement(writer: &mut Writer, at: usize, found: &Found, reduced: &Reduced) -
     let mut remarks: Vec<String> = reduced.unseen.iter().map(unseen).collect();
     let before = writer.needs.clone();
     let why = match found.fit.as_ref().map(|fit| (fit, writer.resource(fit, &reduced.body))) {
-        Some((fit, Ok(args))) => return (Statement { at, remarks, args, type_name: writer.name(&fit.form.name) }, None),
+        Some((fit, Ok(args))) => {
+            return (Statement { at, remarks, args, type_name: writer.name(&fit.form.name) }, None);
+        }
         Some((fit, Err(why))) => format!("`{}` can't describe it: {why}", fit.form.name),
         None => "its type has no typed form, so its body may hold read-only properties".to_owned(),
     };
@@ -130,7 +133,9 @@ fn statement(writer: &mut Writer, at: usize, found: &Found, reduced: &Reduced) -
 fn options(found: &Found) -> Expression {
     let mut calls = vec![("import".to_owned(), Expression::Atom(literal(found.id.as_str())))];
     let flags = [("protect", found.wanted.protect), ("retain_on_delete", found.wanted.retain)];
-    calls.extend(flags.iter().filter(|(_, set)| *set).map(|(it, _)| ((*it).to_owned(), Expression::Atom("true".into()))));
+    calls.extend(
+        flags.iter().filter(|(_, set)| *set).map(|(it, _)| ((*it).to_owned(), Expression::Atom("true".into()))),
+    );
     if found.fit.as_ref().is_some_and(|fit| fit.form.version != found.version.as_str()) {
         calls.push(("api_version".to_owned(), Expression::Atom(literal(found.version.as_str()))));
     }

@@ -144,7 +144,10 @@ impl Reader<'_> {
         };
         if id.is_group() {
             let unlisted = UNLISTED.iter().map(|kind| listing(format!("{id}/providers/{kind}")));
-            return [(format!("{id}/resources"), ApiVersion::new(PLATFORM_VERSION))].into_iter().chain(unlisted).collect();
+            return [(format!("{id}/resources"), ApiVersion::new(PLATFORM_VERSION))]
+                .into_iter()
+                .chain(unlisted)
+                .collect();
         }
         let more = MORE_CHILDREN.iter().filter(|(parent, _)| parent.eq_ignore_ascii_case(&arm_type)).map(|(_, it)| *it);
         let children = rules::of(&arm_type).children.iter().map(String::as_str).chain(more);
@@ -212,6 +215,7 @@ fn stays_inline(parent: &Found, id: &ResourceId) -> bool {
         || collections.any(|collection| {
             let items = parent.live.at(&collection.path).map_or(&[][..], Value::items);
             let name = items.iter().find(is_system).or(items.first()).and_then(|item| item.get("name")?.as_str());
-            name.zip(collection.child.as_ref()).is_some_and(|(name, kind)| parent.id.child(kind, name).as_ref() == Ok(id))
+            name.zip(collection.child.as_ref())
+                .is_some_and(|(name, kind)| parent.id.child(kind, name).as_ref() == Ok(id))
         })
 }

@@ -48,7 +48,8 @@ impl References {
         let Ok(id) = ResourceId::parse(text) else {
             return self.values.get(text).map(|(at, code)| (*at, Reference::Getter(code))).into_iter().collect();
         };
-        let within = |above: ResourceId| Some((*self.ids.get(&above)?, Reference::Id(text.get(above.as_str().len()..)?)));
+        let within =
+            |above: ResourceId| Some((*self.ids.get(&above)?, Reference::Id(text.get(above.as_str().len()..)?)));
         [id.clone()].into_iter().chain(id.ancestors()).filter_map(within).collect()
     }
 

@@ -39,7 +39,8 @@ pub(super) fn looks_secret(key: &str, text: &str) -> bool {
 pub(super) fn is_implied(key: &str, holder: &Value) -> bool {
     let Value::Object(entries) = holder else { return false };
     let has = |name: &&str| holder.get(name).is_some_and(|value| *value != Value::Null);
-    let stands_in = |name: &&str| has(name) && (*name == "value" || holder.get(name).and_then(Value::as_str) != Some(""));
+    let stands_in =
+        |name: &&str| has(name) && (*name == "value" || holder.get(name).and_then(Value::as_str) != Some(""));
     let keys_only = holder.get("linuxConfiguration").and_then(|linux| linux.get("disablePasswordAuthentication"));
     // AKS makes up a Windows profile for clusters that have no Windows nodes, and calls its own identity `msi`.
     let made_up = has(&"enableCSIProxy") || holder.get("clientId").and_then(Value::as_str) == Some("msi");

@@ -120,8 +120,11 @@ impl Field {
     pub(super) fn limits(&self) -> [Limits; 2] {
         // The checker keeps compiled patterns for good, by their text.
         let lasting = |pattern: &String| &*pattern.clone().leak();
-        [&self.details.limits, &self.details.item_limits]
-            .map(|(min, max, pattern)| Limits { min: *min, max: *max, pattern: pattern.as_ref().map(lasting) })
+        [&self.details.limits, &self.details.item_limits].map(|(min, max, pattern)| Limits {
+            min: *min,
+            max: *max,
+            pattern: pattern.as_ref().map(lasting),
+        })
     }
 }
 
@@ -212,7 +215,9 @@ mod tests {
     fn assert_same(shapes: &Shapes, service: &'static str, shape: Shape, seen: &mut Vec<&'static str>) {
         match shape {
             Shape::List(item) | Shape::Map(item) => assert_same(shapes, service, item(), seen),
-            Shape::Union(union) => union.variants.iter().for_each(|it| assert_same(shapes, service, (it.shape)(), seen)),
+            Shape::Union(union) => {
+                union.variants.iter().for_each(|it| assert_same(shapes, service, (it.shape)(), seen))
+            }
             Shape::Object(object) if !seen.contains(&object.name) => {
                 seen.push(object.name);
                 let definition = shapes.definition(service, object.name).expect(object.name);

@@ -10,7 +10,7 @@ use crate::model::Value;
 
 impl Limits {
     /// The error says what the value must be. It quotes the value only if that is not `secret`.
-    pub(super) fn check(&self, value: &Value, secret: bool) -> Result<(), String> {
+    pub(crate) fn check(&self, value: &Value, secret: bool) -> Result<(), String> {
         let (size, unit) = match value.exposed() {
             Value::String(text) => (text.chars().count() as f64, " characters"),
             // An unknown item may turn out to be unset.

@@ -1,5 +1,7 @@
-//! `cargo azure-native`: finds resources, and generates or compares any API version of a service.
+//! `cargo azure-native`: starts projects, imports and finds resources, and generates or compares API versions.
 
+mod completions;
+mod new;
 mod versions;
 
 use std::io::Write;
@@ -20,6 +22,14 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Make a project that deploys with `--local` at once
+    New(new::New),
+    /// Write a program that adopts existing resources, from their ids or from Pulumi's or Terraform's state
+    #[command(disable_help_flag = true)]
+    Import {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<std::ffi::OsString>,
+    },
     /// Find a resource's module, cargo feature and API versions
     Search {
         /// Words from its name, its service or its ARM type
@@ -33,6 +43,8 @@ enum Command {
     Add(versions::Add),
     /// List what changed between two API versions of a service
     Diff(versions::Diff),
+    /// Print the script that completes commands and options in a shell
+    Completions(completions::Completions),
 }
 
 fn search(catalog: &Catalog, text: &str, all: bool) -> Result<String, Error> {
@@ -59,19 +71,19 @@ fn search(catalog: &Catalog, text: &str, all: bool) -> Result<String, Error> {
     Ok(report)
 }
 
-fn run(command: Command) -> Result<String, Error> {
-    let catalog = Catalog::parse(CATALOG)?;
-    match command {
-        Command::Search { text, all } => search(&catalog, &text.join(" "), all),
-        Command::Add(add) => add.run(&catalog),
-        Command::Diff(diff) => diff.run(&catalog),
-    }
-}
-
 fn main() -> ExitCode {
     // Cargo passes the subcommand's own name first.
     let words = std::env::args_os().enumerate().filter(|(at, word)| *at != 1 || word != "azure-native");
-    match run(Arguments::parse_from(words.map(|(_, word)| word)).command) {
+    let catalog = || Catalog::parse(CATALOG);
+    let outcome = match Arguments::parse_from(words.map(|(_, word)| word)).command {
+        Command::New(new) => new.run(),
+        Command::Import { arguments } => return azure_native::tool::import(arguments),
+        Command::Search { text, all } => catalog().and_then(|catalog| search(&catalog, &text.join(" "), all)),
+        Command::Add(add) => catalog().and_then(|catalog| add.run(&catalog)),
+        Command::Diff(diff) => catalog().and_then(|catalog| diff.run(&catalog)),
+        Command::Completions(completions) => Ok(completions.script()),
+    };
+    match outcome {
         Ok(report) => {
             // A reader such as `head` may close the pipe early.
             std::io::stdout().write_all(report.as_bytes()).ok();

@@ -1,6 +1,7 @@
 //! What each command does.
 
 mod config;
+pub(super) mod import;
 mod runs;
 mod stack;
 mod state;
@@ -41,6 +42,7 @@ impl Invocation<'_> {
                 Ok((Exit::Done, self.until_stopped(self.outputs(name.as_deref())).await?))
             }
             Some(Command::Config(command)) => self.plainly(self.config(command)).await,
+            Some(Command::Import(command)) => self.plainly(self.import(command)).await,
             Some(Command::Stack(command)) => self.plainly(self.stacks(command)).await,
             Some(Command::State(command)) => self.state(command).await,
         }
