@@ -211,3 +211,56 @@ fn every_type_can_be_generated_at_every_version() {
     assert!(pairs.len() > 30_000 / one_in / 2);
     assert_eq!(lost, [] as [&str; 0]);
 }
+
+#[test]
+fn new_makes_a_project_and_overwrites_nothing() {
+    let folder = package("new");
+    assert!(run(&folder, "new shop --git file:///a\"b").unwrap().contains("cargo run -- --local"));
+    let read = || std::fs::read_to_string(folder.join("shop/Cargo.toml")).unwrap();
+    let manifest: toml::Table = read().parse().unwrap();
+    assert_eq!(manifest["package"]["name"].as_str(), Some("shop"));
+    assert_eq!(manifest["dependencies"]["azure-native"]["git"].as_str(), Some("file:///a\"b"));
+
+    assert!(run(&folder, "new shop").unwrap_err().contains("not empty"));
+    assert!(read().contains("git = "));
+    for name in ["1st", "my.shop", "test"] {
+        assert!(run(&folder, &format!("new {name}")).unwrap_err().contains("can't name a project"));
+        assert!(!folder.join(name).exists());
+    }
+}
+
+#[test]
+fn import_refuses_bad_input_before_it_signs_in() {
+    let folder = package("import");
+    assert!(run(&folder, "import --help").unwrap().contains("--from-terraform"));
+    for (line, error) in [
+        ("import --out main.rs", "required"),
+        ("import shop --out main.rs", "not a resource id"),
+        ("import shop --out Cargo.toml", "--force"),
+        ("import --from-pulumi Cargo.toml --out main.rs", "pulumi stack export"),
+        ("import --from-pulumi Cargo.toml --out Cargo.toml --force", "being imported"),
+    ] {
+        assert!(run(&folder, line).unwrap_err().contains(error), "{line}");
+    }
+    assert!(!folder.join("main.rs").exists());
+}
+
+#[test]
+#[cfg(unix)]
+fn bash_completes_the_options_of_subcommands() {
+    let folder = package("completions");
+    for (options, words, completed) in [
+        ("", "cargo-azure-native import --from-t", "--from-terraform"),
+        (" --program my-shop", "my-shop state hi", "history"),
+    ] {
+        let script = run(&folder, &format!("completions bash{options}")).unwrap();
+        let ask = format!(
+            "COMP_WORDS=({words}); COMP_CWORD=2; set -- {words}; function=$(complete -p $1); function=${{function#*-F }}
+            ${{function%% *}} $1 $3 $2; echo ${{COMPREPLY[*]}}"
+        );
+        std::fs::write(folder.join("ask"), format!("{script}\n{ask}")).unwrap();
+        // A machine without Bash has no use for the script.
+        let Ok(output) = Command::new("bash").arg(folder.join("ask")).output() else { return };
+        assert_eq!(String::from_utf8_lossy(&output.stdout).trim(), completed);
+    }
+}

@@ -133,20 +133,19 @@ async fn secrets_come_from_config_whether_or_not_azure_returns_them() {
     let mut properties = container_group(variables);
     properties["imageRegistryCredentials"] = json!([{"server": "r.example", "username": "me", "password": "hunter2"}]);
     estate.place("Microsoft.ContainerInstance/containerGroups/site", properties);
-    estate.place("Example.Unknown/things/thing", json!({"adminPassword": "hunter2"}));
+    estate.place("Example.Unknown/things/thing", json!({"sasToken": "hunter2"}));
 
     let imported = estate.import(&estate.group).await;
     let secrets: Vec<_> = imported.secrets.iter().map(|secret| (secret.key.as_str(), secret.returned)).collect();
     assert_eq!(
         secrets,
         [
-            ("thing-admin-password", true),
+            ("thing-sas-token", true),
             ("site-containers-web-environment-variables-token-secure-value", false),
             ("site-image-registry-credentials-0-password", false),
         ]
     );
-    let has =
-        [".name(\"EMPTY\").value(\"\")", "\"adminPassword\": ctx.config().require_secret(\"thing-admin-password\")?"];
+    let has = [".name(\"EMPTY\").value(\"\")", "\"sasToken\": ctx.config().require_secret(\"thing-sas-token\")?"];
     assert_code(&imported, &has, &["hunter2", ".ip("]);
 }
 
