@@ -86,9 +86,8 @@ def adopt(arm, work, reports):
         for command in [["up", "--yes"], ["preview"], ["up", "--yes"]]:
             events = deploy(TARGET / "debug" / name, work / name, *command, *config, "--expect-no-changes", **arm.variables)
             assert counts(events) == same, (name, events)
-        variables = {"XDG_CONFIG_HOME": str(work / name / "config"), **arm.variables}
-        state = subprocess.check_output([TARGET / "debug" / name, "state", "list"], cwd=work / name, env=variables)
-        assert len(re.findall(rb"/subscriptions/", state)) == same["same"], state
+        recorded = deploy(TARGET / "debug" / name, work / name, "state", "list", **arm.variables)[:-1]
+        assert len(recorded) == same["same"], recorded
         print(f"{name}: {same['same']} adopted and unchanged, {len(config)} secrets from config")
 
 
