@@ -25,7 +25,7 @@ fn vault(ctx: &Context, tag: &str) -> Output<String> {
 }
 
 async fn only_vault(ctx: Context) -> Outcome {
-    vault(&ctx, "");
+    drop(vault(&ctx, ""));
     Ok(())
 }
 
@@ -133,7 +133,7 @@ async fn a_policy_and_its_vault_leave_each_other_alone() -> Outcome {
 
     stack
         .up(async |ctx: Context| {
-            vault(&ctx, "edited");
+            drop(vault(&ctx, "edited"));
             Ok(())
         })
         .await?;
