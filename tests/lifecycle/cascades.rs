@@ -265,7 +265,6 @@ fn a_cascade_that_turns_out_not_to_be_needed_deletes_nothing() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn a_cascade_does_not_start_once_the_program_has_failed() {
     let story = Story::new();
     story.deploy(things(&["a"]));

@@ -270,7 +270,6 @@ fn default_tags_reach_whatever_takes_tags_and_yield_to_a_resources_own() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn what_comes_back_after_the_plan_is_not_overwritten_as_if_it_were_new() {
     let story = Story::new();
     story.deploy(network(vec![subnet("a", 1)]));
@@ -282,7 +281,6 @@ fn what_comes_back_after_the_plan_is_not_overwritten_as_if_it_were_new() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn dropping_an_inline_child_does_not_take_a_protected_resource_under_it() {
     let story = Story::new();
     let program = |subnets: Vec<Value>| {

@@ -208,7 +208,6 @@ fn a_policy_can_forbid_deletion_and_one_that_panics_denies() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn target_does_not_delete_a_child_that_an_untargeted_parent_now_declares_inline() {
     let story = Story::new();
     story.deploy(|ctx| {
@@ -224,7 +223,6 @@ fn target_does_not_delete_a_child_that_an_untargeted_parent_now_declares_inline(
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn target_does_not_delete_what_a_closure_on_an_untargeted_newcomer_declares() {
     let story = Story::new();
     story.deploy(things(&["late"]));

@@ -259,7 +259,6 @@ fn a_patched_type_loses_a_property_that_the_program_drops() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn a_singleton_that_azure_refused_to_set_is_not_reset() {
     let story = Story::new();
     story.stack_named("owner").deploy(server(Some("16384")));

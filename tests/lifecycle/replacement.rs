@@ -251,7 +251,6 @@ fn a_new_spelling_or_order_of_a_fixed_value_does_not_replace() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn a_site_that_keeps_its_dns_label_can_be_replaced() {
     use azure_native::containerinstance::{IpAddressArgs, PortArgs};
 

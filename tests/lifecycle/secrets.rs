@@ -276,7 +276,6 @@ fn destroy_survives_a_lost_key_even_with_a_write_in_flight() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn a_lookup_of_a_new_resource_does_not_reveal_what_lay_in_a_secret_map() {
     Story::new().deploy(|ctx| {
         group(ctx);
@@ -287,7 +286,6 @@ fn a_lookup_of_a_new_resource_does_not_reveal_what_lay_in_a_secret_map() {
 }
 
 #[test]
-#[ignore = "engine fault"]
 fn a_parent_that_echoes_its_childs_secret_body_does_not_reveal_it() {
     let story = Story::new();
     for tag in ["1", "2"] {

@@ -45,6 +45,15 @@ impl Pass<'_> {
                 let listed =
                     if unchanged && declared.ignored == old.ignored { run.listed_unchanged(old).await } else { None };
                 let live = if listed.is_some() { listed } else { self.read_at_either_version(old, declared).await? };
+                // To create is to overwrite, so an absence is confirmed just before that.
+                let live = match live {
+                    None if self.approval.is_some() => {
+                        run.remote
+                            .get(&old.id, declared.api_version.as_ref().unwrap_or(&old.api_version), &old.inputs)
+                            .await?
+                    }
+                    live => live,
+                };
                 live.map_or(Live::Absent, |body| mask(body, &old.id))
             }
             (None, Some(id)) => self.occupant(member, id, above).await?.map_or(Live::Absent, |body| mask(body, id)),
@@ -62,6 +71,7 @@ impl Pass<'_> {
             self.check_creation(member, id, &verdict).await?;
         }
         self.board.claim(member.node, verdict.id.as_ref())?;
+        verdict.id.iter().for_each(|id| run.note_secrets(id, &declared.inputs));
         Ok((verdict, if let Live::Present(body) = situation.live { Some(body) } else { None }))
     }
 

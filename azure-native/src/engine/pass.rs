@@ -46,6 +46,8 @@ pub(super) struct Pass<'a> {
     pub(super) doomed: RefCell<HashMap<ResourceId, (Doom, NodeId)>>,
     /// Inline children, and what `X::get` reads.
     pub(super) mentioned: RefCell<BTreeSet<ResourceId>>,
+    /// The inline children of resources that `--target` leaves out.
+    pub(super) withheld: RefCell<BTreeSet<ResourceId>>,
     /// `None` for one that failed, or that `--target` left without a value.
     pub(super) exports: RefCell<BTreeMap<String, Option<Value>>>,
     /// A planning pass keeps its errors, since it may be repeated.
@@ -65,6 +67,7 @@ impl<'a> Pass<'a> {
             board: Board::default(),
             doomed: RefCell::default(),
             mentioned: RefCell::default(),
+            withheld: RefCell::default(),
             exports: RefCell::default(),
             errors: RefCell::default(),
             failed: Cell::new(false),
@@ -268,6 +271,7 @@ impl<'a> Pass<'a> {
             planned: self.board.nodes.into_inner().into_iter().filter_map(|node| node.planned).collect(),
             doomed: self.doomed.into_inner().into_iter().map(|(id, (doom, _))| (id, doom)).collect(),
             mentioned: self.mentioned.into_inner(),
+            withheld: self.withheld.into_inner(),
             awaited_unknown: self.trace.awaited_unknown(),
             skipped_closure: self.trace.skipped_closure(),
         }

@@ -25,6 +25,10 @@ pub(super) fn checked(body: serde_json::Value) -> Result<Value, Failure> {
     Ok(body)
 }
 
+fn is_read_by_list(id: &ResourceId) -> bool {
+    rules::of(&id.arm_type()).read_by_list.iter().any(|name| name.eq_ignore_ascii_case(id.name()))
+}
+
 fn identified(items: Vec<serde_json::Value>) -> Vec<(ResourceId, Value)> {
     let with_id =
         |item: serde_json::Value| Some((ResourceId::parse(item.get("id")?.as_str()?).ok()?, checked(item).ok()?));
@@ -49,6 +53,12 @@ impl<'a> Remote<'a> {
         version: &ApiVersion,
         declared: &Value,
     ) -> Result<Option<Value>, Failure> {
+        if is_read_by_list(id) {
+            return match self.action(id, "list", version, &Value::Null).await {
+                Err(Failure::Azure(error)) if error.is_not_found() => Ok(None),
+                read => read.map(Some),
+            };
+        }
         match self.in_turn(|| self.drivers.get(id, version)).await? {
             Some(body) => self.with_separate_parts(id, version, declared, checked(body)?).await.map(Some),
             None => Ok(None),
@@ -61,6 +71,9 @@ impl<'a> Remote<'a> {
         version: &ApiVersion,
         declared: &Value,
     ) -> Result<Value, Failure> {
+        if is_read_by_list(id) {
+            return self.action(id, "list", version, &Value::Null).await;
+        }
         let body = self.in_turn(|| self.drivers.get_after_write(id, version)).await?;
         self.with_separate_parts(id, version, declared, checked(body)?).await
     }
@@ -84,7 +97,9 @@ impl<'a> Remote<'a> {
 
     /// Whether an item in a list of `id`'s siblings can stand for a read of it.
     pub(super) fn is_listed_whole(id: &ResourceId) -> bool {
-        rules::of(&id.arm_type()).separate_reads.is_empty() && Driver::of(id).is_none_or(Driver::is_read_by_arm)
+        rules::of(&id.arm_type()).separate_reads.is_empty()
+            && !is_read_by_list(id)
+            && Driver::of(id).is_none_or(Driver::is_read_by_arm)
     }
 
     /// The query that passes an option such as `RECOVER` to the driver of a secret or key, if it is `wanted`.

@@ -65,6 +65,10 @@ impl Pass<'_> {
             member.declared.collection.as_ref().and_then(|at| ResourceId::parse(&format!("{at}/x")).ok()?.parent());
         let above = self.wait_for_ancestors(node, parent.as_ref()).await?;
         if !self.is_targeted(node) {
+            let (id, declared) = (self.board.edit(node, |node| node.id.clone()), &member.declared);
+            self.withheld
+                .borrow_mut()
+                .extend(id.iter().flat_map(|id| inline_children(id, &declared.inputs, declared.rules())));
             return Err(Error::because(Cause::Untargeted, "it is not a target").into());
         }
         self.work(async {

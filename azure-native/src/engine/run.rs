@@ -61,6 +61,8 @@ pub(super) struct Run<'a> {
     pub(super) remote: Remote<'a>,
     pub(super) reader: Reader,
     pub(super) locks: Locks,
+    /// The secrets in each resource's inputs and baseline. A parent's body may repeat its children's.
+    secrets_of: RefCell<BTreeMap<ResourceId, Secrets>>,
     /// The records that this run has taken out of state.
     pub(super) removed: RefCell<HashSet<ResourceId>>,
     /// Turns between announcing a write and Azure's first answer, so that a crash leaves few in doubt.
@@ -192,7 +194,8 @@ impl<'a> Run<'a> {
         let known = ledger.records().map(|record| &record.inputs).chain(snapshot.remembered.values());
         known.for_each(|value| reporter.secrets.borrow_mut().learn(value));
         reporter.outputs(&snapshot.outputs);
-        Self {
+        let run = Self {
+            secrets_of: RefCell::default(),
             workspace,
             options,
             reporter,
@@ -208,6 +211,18 @@ impl<'a> Run<'a> {
             announcements: Semaphore::new(IN_FLIGHT),
             parallel: options.parallel.map(|limit| Semaphore::new(limit.min(Semaphore::MAX_PERMITS))),
             journal,
+        };
+        for record in run.ledger.records() {
+            run.note_secrets(&record.id, &record.inputs);
+            // Azure may keep a secret that the program no longer sets.
+            run.note_secrets(&record.id, record.baseline.exposed());
+        }
+        run
+    }
+
+    pub(super) fn note_secrets(&self, id: &ResourceId, body: &Value) {
+        if body.holds_secret() {
+            self.secrets_of.borrow_mut().entry(id.clone()).or_default().learn_within(body);
         }
     }
 
@@ -239,14 +254,15 @@ impl<'a> Run<'a> {
         kind.inspect(|kind| kind.mark_sensitive(&mut body));
         mark_by_rule(&mut body, rules);
         inputs.iter().for_each(|inputs| mark_like(&mut body, inputs, rules));
-        // Azure may keep a secret that the program no longer sets.
-        let before = self.ledger.get(id).map(|record| Secrets::within(record.baseline.exposed())).unwrap_or_default();
+        let secrets_of = self.secrets_of.borrow();
+        let family =
+            secrets_of.range(id..).take_while(|(other, _)| *other == id || (!id.is_group() && other.is_under(id)));
         if let Value::Object(map) = &mut body {
             // These are in the id, or as public as it is.
             let echoable =
                 map.iter_mut().filter(|(key, _)| !["id", "name", "type", "location"].contains(&key.as_str()));
             for (_, value) in echoable {
-                before.mark_echoes(value);
+                family.clone().for_each(|(_, secrets)| secrets.mark_echoes(value));
                 self.reporter.secrets.borrow().mark_echoes(value);
             }
         }

@@ -12,7 +12,7 @@ use crate::model::{ApiVersion, Location, PropertyPath, ResourceId, Value};
 use crate::plan::inline::{ChildWrite, check_inline, child_writes, is_through_child};
 use crate::plan::{Refusal, Verdict, body, in_doubt, satisfies};
 use crate::program::Kind;
-use crate::rules::Verb;
+use crate::rules::{Lifecycle, Verb};
 use crate::state::{Entry, Intent, Record};
 
 /// Longer than the 90 minutes that a cluster may take.
@@ -178,7 +178,9 @@ impl Run<'_> {
             || (error.may_have_landed() && !error.is_operation_failed())
             || error.code().is_some_and(|code| code.ends_with("InProgress"));
         // Whatever the error, Azure may have made it.
-        let sent = error.may_have_landed() || !error.is_gated();
+        // A singleton is there in any case, so finding it proves nothing.
+        let is_singleton = matches!(rules.lifecycle, Lifecycle::Singleton { .. });
+        let sent = error.may_have_landed() || !(error.is_gated() || is_singleton);
         let found = if sent { self.remote.get(id, api_version, inputs).await } else { Ok(None) };
         let entry = match found {
             _ if error.may_have_landed() && !error.is_operation_failed() => None,

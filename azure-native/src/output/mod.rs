@@ -140,7 +140,10 @@ impl<T: Clone + Send + Sync + 'static> Output<T> {
                     dependencies.note_skipped_closure();
                     Ok(None)
                 }
-                Err(error) => Err(error),
+                Err(error) => {
+                    dependencies.note_skipped_closure();
+                    Err(error)
+                }
             };
             Resolved { value, secret, dependencies }
         })

@@ -42,7 +42,7 @@ impl Trace {
         self.lock().awaited_unknown = true;
     }
 
-    /// Whether a closure on an unknown was left unrun.
+    /// Whether a closure was left unrun, for want of a value.
     pub(crate) fn skipped_closure(&self) -> bool {
         self.lock().skipped_closure
     }

@@ -192,7 +192,10 @@ fn must_delete_first(declared: &Declared, old: &Record, new: Option<&ResourceId>
     let same_grant = !rules.unique_by.is_empty()
         && new.parent() == old.id.parent()
         && rules.unique_by.iter().all(|path| alike(old.inputs.at(path), declared.inputs.at(path)));
-    asked || *new == old.id || same_name || same_grant
+    let stays =
+        |path: &PropertyPath| old.inputs.at(path).is_some() && alike(old.inputs.at(path), declared.inputs.at(path));
+    let same_label = rules.labels.iter().any(stays) && stays(&PropertyPath::of(&["location"]));
+    asked || *new == old.id || same_name || same_grant || same_label
 }
 
 /// An id that state has and Azure is taken to have.
@@ -250,6 +253,15 @@ fn existing(
         dropped = dropped_children(old, &inputs);
         dropped.extend(children.deletions().cloned());
         notes.extend(children.notes);
+        let mut taken = dropped.iter().filter(|child| !recorded(child)).flat_map(|child| ledger.descendants(child));
+        if let Some(record) = taken.next() {
+            let guard = if record.protect { "the protected " } else { "" };
+            return Err(Refusal::new(format!(
+                "an inline child would be deleted, and {guard}`{}` with it",
+                record.urn.label()
+            ))
+            .help("first deploy the removal of what lies under the child"));
+        }
     }
     let tentative = action == Action::Update
         && !old.dirty

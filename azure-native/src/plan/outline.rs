@@ -35,6 +35,8 @@ pub(crate) struct Outline {
     pub(crate) doomed: HashMap<ResourceId, Doom>,
     /// Ids that the program declares without managing them by themselves: inline children and `X::get`.
     pub(crate) mentioned: BTreeSet<ResourceId>,
+    /// Ids that the program declares inline, in a resource that `--target` leaves out.
+    pub(crate) withheld: BTreeSet<ResourceId>,
     /// The program went on without a value, or ended for lack of one.
     pub(crate) awaited_unknown: bool,
     pub(crate) skipped_closure: bool,
@@ -114,7 +116,11 @@ impl Outline {
         let remove = |record: &Arc<Record>| {
             let (doom, claim) = (self.doomed.get(&record.id), claims.get(&record.id).copied());
             let successor = claim.or(successors.get(&record.id).copied());
-            let stays = claim.is_some() || (successor.is_none() && !targets.includes(&record.urn, Some(&record.id)));
+            // A targeted run may never get to the part of the program that declares it.
+            let unreached = self.withheld.contains(&record.id)
+                || (!targets.0.is_empty() && self.skipped_closure && record.deferred);
+            let stays = claim.is_some()
+                || (successor.is_none() && (unreached || !targets.includes(&record.urn, Some(&record.id))));
             if stays && doom.is_none() {
                 return None;
             }

@@ -21,8 +21,12 @@ impl Secrets {
     /// Every string in every secret part of `value`.
     pub(crate) fn within(value: &Value) -> Self {
         let mut secrets = Self::default();
-        secrets.collect(value, false, true);
+        secrets.learn_within(value);
         secrets
+    }
+
+    pub(crate) fn learn_within(&mut self, value: &Value) {
+        self.collect(value, false, true);
     }
 
     /// Learns the strings that are secret by themselves. Those that merely lie in a secret map or

@@ -40,10 +40,14 @@ pub(crate) struct Rules {
     /// Computed values that outlast any update in place which leaves `identity` alone.
     pub(crate) stable: Vec<PropertyPath>,
     pub(crate) separate_reads: Vec<SeparateRead>,
+    /// The names under which this type has no GET, and is read by its `list` action.
+    pub(crate) read_by_list: Vec<String>,
 
     pub(crate) name: NameRule,
     /// Azure refuses a second resource with the same values here under one scope.
     pub(crate) unique_by: Vec<PropertyPath>,
+    /// Labels that only one resource in a region can have.
+    pub(crate) labels: Vec<PropertyPath>,
 
     /// Deleting it loses something that running the program again does not bring back.
     pub(crate) holds_data: bool,

@@ -39,7 +39,8 @@ fn joined(above: &[Segment], below: &PropertyPath) -> PropertyPath {
 
 /// The paths that a program must be able to write.
 fn input_paths(rules: &Rules) -> Vec<PropertyPath> {
-    let mut paths = [&rules.replace[..], &rules.unique_by, &rules.lock, &rules.name.derived_from].concat();
+    let mut paths =
+        [&rules.replace[..], &rules.unique_by, &rules.labels, &rules.lock, &rules.name.derived_from].concat();
     paths.extend(rules.replace_when.iter().chain(&rules.one_way).map(|rule| rule.path.clone()));
     paths.extend(rules.separate_reads.iter().map(|read| read.path.clone()));
     paths.extend(rules.name.cap_when.iter().map(|rule| rule.path.clone()));
