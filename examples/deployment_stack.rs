@@ -26,7 +26,7 @@ fn main() -> std::process::ExitCode {
         });
         let stack = DeploymentStackAtResourceGroupArgs::new()
             .resource_group_name(group.name())
-            .template(serde_json::from_value::<std::collections::BTreeMap<String, serde_json::Value>>(template)?)
+            .template(template)
             .parameters([("identityName", DeploymentParameterArgs::new().value(json!(format!("app-{}", ctx.stack()))))])
             .action_on_unmanage(ActionOnUnmanageArgs::new().resources("delete"))
             .deny_settings(DenySettingsArgs::new().mode(DenySettingsMode::DenyDelete));
