@@ -413,3 +413,25 @@ async fn an_unknown_ca_is_refused_with_the_way_to_trust_it() {
     assert!(error.to_string().contains("SSL_CERT_FILE") && !error.may_have_landed(), "{error}");
     assert_eq!(world.server.story(), "");
 }
+
+#[tokio::test]
+async fn logs_hold_no_secret_token_body_or_polling_url() {
+    let world = World::with(3600, |seen| match (&*seen.method, seen.path()) {
+        ("POST", _) => Some(ok(json!({"access_token": TOKEN, "expires_in": 3600}))),
+        ("PUT", _) => Some(Reply::new(202).header("location", "/marker-path?s=marker-signature")),
+        _ => Some(Reply::new(503).json(json!({"code": "Busy", "message": "marker-echo"}))),
+    });
+    let world = world.with_secret();
+    let path = world.folder.path().join("log");
+    let log = tracing_subscriber::fmt()
+        .with_max_level(tracing::Level::TRACE)
+        .with_writer(std::fs::File::create(&path).unwrap());
+    // With a single dispatcher, tracing lets another test's thread decide that nobody listens.
+    let _second = tracing::Dispatch::new(tracing::subscriber::NoSubscriber::new());
+    let _listening = tracing::subscriber::set_default(log.finish());
+
+    let write = Write { body: Some(json!({"password": SECRET})), ..write(Method::Put) };
+    complete(&world.client().await, write).await.unwrap_err();
+    let log = std::fs::read_to_string(path).unwrap();
+    assert!(["signed in", "retrying", THING].iter().all(|text| log.contains(text)) && !log.contains("marker"), "{log}");
+}
