@@ -83,7 +83,8 @@ pub(crate) enum Started {
     Running(Operation),
 }
 
-/// A handle on ARM. Clones share tokens, connections and buckets.
+/// A handle on ARM. Clones share tokens and connections. Buckets follow the subscription in each
+/// request, so one client serves any id.
 #[derive(Clone)]
 pub(crate) struct Client {
     pub(super) shared: Arc<Shared>,
@@ -120,12 +121,6 @@ impl Client {
             reached: AtomicBool::new(false),
         };
         Self { shared: Arc::new(shared), subscription, identity: Arc::default() }
-    }
-
-    /// A client whose default subscription is another. Buckets follow the subscription in each
-    /// request's id, so any client can serve any id.
-    pub(crate) fn for_subscription(&self, subscription: &str) -> Self {
-        Self { shared: self.shared.clone(), subscription: subscription.into(), identity: Arc::default() }
     }
 
     /// ARM's URL, without a final slash.

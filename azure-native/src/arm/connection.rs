@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use azure_core::credentials::{Secret, TokenCredential};
+use azure_core::credentials::Secret;
 
 use super::address::Endpoint;
 use super::cloud::Cloud;
@@ -94,16 +94,6 @@ impl Connection {
             tokens: Arc::new(tokens),
             transport,
         })
-    }
-
-    /// Tokens for Azure's SDK crates.
-    pub(crate) fn credential(&self) -> Arc<dyn TokenCredential> {
-        self.tokens.clone()
-    }
-
-    /// Connections for Azure's SDK crates, with the user's proxy and roots.
-    pub(crate) fn transport(&self) -> azure_core::http::Transport {
-        azure_core::http::Transport::new(self.transport.clone())
     }
 }
 

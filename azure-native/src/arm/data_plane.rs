@@ -89,12 +89,8 @@ impl Client {
     }
 
     /// Tokens for Azure's SDK crates, from this client's cache.
+    #[cfg(any(feature = "blob-state", test))]
     pub(crate) fn credential(&self) -> std::sync::Arc<dyn azure_core::credentials::TokenCredential> {
-        self.shared.connection.credential()
-    }
-
-    /// Connections for Azure's SDK crates, with this client's proxy and roots.
-    pub(crate) fn transport(&self) -> azure_core::http::Transport {
-        self.shared.connection.transport()
+        self.shared.connection.tokens.clone()
     }
 }

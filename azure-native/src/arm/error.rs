@@ -119,7 +119,8 @@ impl ArmError {
     }
 
     /// Whether the polling URL has expired or is unknown, so that the result can't be learnt from it.
-    pub(crate) fn is_operation_lost(&self) -> bool {
+    #[cfg(test)]
+    pub(super) fn is_operation_lost(&self) -> bool {
         self.0.kind == Kind::OperationLost
     }
 

@@ -25,8 +25,8 @@ impl Client {
     /// otherwise `None`: then read it with `get_after_write`.
     ///
     /// # Errors
-    /// One that `is_operation_failed` or `is_operation_lost`. Any other error is about reading the
-    /// status, and the operation may still be running.
+    /// One that `is_operation_failed`. Any other error is about reading the status, as when the
+    /// polling URL has expired, and the operation may still be running.
     pub(crate) async fn finish(&self, operation: &Operation) -> Result<Option<Json>> {
         let mut watch = Watch { client: self, operation, waited: Duration::ZERO };
         watch.run().await.map_err(|error| {

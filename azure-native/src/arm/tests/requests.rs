@@ -186,7 +186,7 @@ async fn throttling_holds_back_its_own_kind_only_and_a_lock_holds_back_nothing()
         client.get(&thing(), &version()).await.unwrap();
         complete(&client, write(Method::Delete)).await.unwrap();
         let id = ResourceId::parse("/subscriptions/other/resourceGroups/g").unwrap();
-        complete(&client.for_subscription("other"), Write { id, ..write(Method::Put) }).await.unwrap();
+        complete(&client, Write { id, ..write(Method::Put) }).await.unwrap();
         let admitted =
             futures::FutureExt::now_or_never(client.shared.pacer.admit("s", crate::arm::pacing::Traffic::Writes));
         assert_eq!(admitted.is_none(), held, "{code}");

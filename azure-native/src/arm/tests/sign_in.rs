@@ -106,7 +106,7 @@ async fn a_secret_under_either_family_of_names_is_traded_once() {
     in_file.file("secret", format!("\u{feff}{SECRET}\r\n"));
     for world in [World::new().with_secret().set([("AZURE_CLIENT_ID", "other")]), World::new().set(azure), in_file] {
         let client = world.client().await;
-        assert_eq!([world.bearer(&client).await, world.bearer(&client.for_subscription("x")).await], ["home-1"; 2]);
+        assert_eq!([world.bearer(&client).await, world.bearer(&client.clone()).await], ["home-1"; 2]);
         let form = world.last("token").form();
         assert_eq!([&form["client_id"], &form["client_secret"]], ["app", SECRET]);
         assert_eq!(form["scope"], "https://management.core.windows.net//.default");

@@ -81,17 +81,16 @@ decoders! {
         GetVirtualNetworkRuleResult;
     "storage" storage: GetBlobContainerResult GetBlobServicePropertiesResult GetManagementPolicyResult
         GetStorageAccountResult;
-    "trafficmanager" trafficmanager: GetEndpointResult GetProfileExternalEndpointResult GetProfileNestedEndpointResult
-        GetProfileResult;
-    "web" web: GetAppServicePlanResult GetCertificateResult GetWebAppConfigAppsettingsState
-        GetWebAppConfigAuthsettingsState GetWebAppConfigAuthsettingsV2State GetWebAppConfigAzurestorageaccountsState
-        GetWebAppConfigBackupState GetWebAppConfigConnectionstringsState GetWebAppConfigLogsState
-        GetWebAppConfigMetadataState GetWebAppConfigPushsettingsState GetWebAppConfigSlotConfigNamesState
-        GetWebAppConfigWebState GetWebAppExtensionMSDeployResult GetWebAppExtensionOnedeployResult
-        GetWebAppHostNameBindingResult GetWebAppResult GetWebAppSlotConfigAppsettingsState
-        GetWebAppSlotConfigAuthsettingsState GetWebAppSlotConfigAuthsettingsV2State
-        GetWebAppSlotConfigAzurestorageaccountsState GetWebAppSlotConfigBackupState
-        GetWebAppSlotConfigConnectionstringsState GetWebAppSlotConfigLogsState GetWebAppSlotConfigMetadataState
-        GetWebAppSlotConfigPushsettingsState GetWebAppSlotConfigWebState GetWebAppSlotResult
-        GetWebAppSlotSourcecontrolResult GetWebAppSourceControlResult GetWebAppSourceControlSlotResult;
+    "trafficmanager" trafficmanager: GetEndpointResult GetProfileResult;
+    "web" web: GetAppServicePlanResult GetCertificateResult GetWebAppApplicationSettingsSlotState
+        GetWebAppApplicationSettingsState GetWebAppAuthSettingsSlotState GetWebAppAuthSettingsState
+        GetWebAppAuthSettingsV2SlotState GetWebAppAuthSettingsV2State GetWebAppAuthSettingsV2WithoutSecretsResult
+        GetWebAppAuthSettingsV2WithoutSecretsSlotResult GetWebAppAzureStorageAccountsSlotState
+        GetWebAppAzureStorageAccountsState GetWebAppBackupConfigurationSlotState GetWebAppBackupConfigurationState
+        GetWebAppConfigWebState GetWebAppConnectionStringsSlotState GetWebAppConnectionStringsState
+        GetWebAppDiagnosticLogsConfigurationResult GetWebAppDiagnosticLogsConfigurationSlotResult
+        GetWebAppExtensionMSDeployResult GetWebAppExtensionOnedeployResult GetWebAppHostNameBindingResult
+        GetWebAppMetadataSlotState GetWebAppMetadataState GetWebAppResult GetWebAppSitePushSettingsSlotState
+        GetWebAppSitePushSettingsState GetWebAppSlotConfigWebState GetWebAppSlotConfigurationNamesResult
+        GetWebAppSlotResult GetWebAppSourceControlResult GetWebAppSourceControlSlotResult;
 }
