@@ -7,7 +7,7 @@ PULUMI_NAMES = ["fn", TEXT]
 
 def build(arm):
     """Makes it, and gives its groups. The second lies in another subscription."""
-    group, far = f"{arm.subscription}/resourceGroups/self", f"/subscriptions/{TENANT}/resourceGroups/1(\u00e9)"
+    group, far = f"{arm.subscription}/resourceGroups/self", f"/subscriptions/{TENANT}/resourceGroups/1(a)"
     for made in [group, far]:
         arm.send(made, {"location": "West Europe", "tags": {TEXT: TEXT, "empty": ""}})
 

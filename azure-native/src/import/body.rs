@@ -9,6 +9,15 @@ use crate::rules::{self, Rules};
 /// Azure's bookkeeping, which the type data often forgets to call read-only.
 const BOOKKEEPING: [&str; 5] = ["etag", "provisioningState", "resourceGuid", "systemData", "uniqueId"];
 
+/// Typed properties that report a state. A program that declared one would set it back on every write.
+const STATUS: [&str; 3] = ["effectiveOutboundIPs", "nodeImageVersion", "powerState"];
+
+/// What a write needs and Azure never returns, though it is no secret. A link in the third column can replace it.
+const UNRETURNED: [(&str, &str, &str); 2] = [
+    ("Microsoft.Resources/deployments", "template", "templateLink"),
+    ("Microsoft.Resources/deploymentStacks", "template", "templateLink"),
+];
+
 /// What only the id says.
 const IDENTITY: [&str; 4] = ["id", "name", "type", "apiVersion"];
 
@@ -34,7 +43,7 @@ pub(super) struct Reduced {
     /// Each secret in it holds its position in `secrets`.
     pub(super) body: Value,
     pub(super) secrets: Vec<Hidden>,
-    /// Secrets that the resource may have, for all that Azure shows.
+    /// Properties that the resource may have, for all that Azure shows.
     pub(super) unseen: Vec<String>,
 }
 
@@ -82,11 +91,38 @@ pub(super) fn reduce(shapes: &Shapes, form: Option<&Form>, id: &ResourceId, live
     if let Some(Value::String(location)) = live.get_mut("location") {
         *location = Location::new(location).as_str().to_owned();
     }
+    remove_made_up(id, &mut live);
+    for (_, key, link) in UNRETURNED.iter().filter(|(kind, ..)| kind.eq_ignore_ascii_case(&id.arm_type())) {
+        let lacks = |key: &&str| is_masked(live.at(&PropertyPath::of(&["properties", key])));
+        reducer.found.unseen.extend((lacks(key) && lacks(link)).then(|| (*key).to_owned()));
+    }
     let body = match form {
         Some(form) => reducer.value(&live, &form.args, &Place::default()),
         None => reducer.untyped(live),
     };
     Reduced { body, ..reducer.found }
+}
+
+/// Removes what can be written, and is Azure's own doing here: a new resource could not be given it.
+fn remove_made_up(id: &ResourceId, live: &mut Value) {
+    let Some(Value::Object(properties)) = live.get_mut("properties") else { return };
+    let text = |path: &[&str]| properties.get(path[0])?.at(&PropertyPath::of(&path[1..]))?.as_str();
+    let made_up = match id.arm_type().to_lowercase().as_str() {
+        "microsoft.keyvault/vaults" => vec!["vaultUri"],
+        "microsoft.containerservice/managedclusters" => {
+            let kubelet = text(&["identityProfile", "kubeletidentity", "resourceId"]);
+            let group = kubelet.and_then(|kubelet| ResourceId::parse(kubelet).ok()?.group());
+            let is_own = group.zip(text(&["nodeResourceGroup"])).is_some_and(|(it, own)| is_among(it.name(), &[own]));
+            let is_managed = text(&["servicePrincipalProfile", "clientId"]) == Some("msi");
+            is_own
+                .then_some("identityProfile")
+                .into_iter()
+                .chain(is_managed.then_some("servicePrincipalProfile"))
+                .collect()
+        }
+        _ => Vec::new(),
+    };
+    properties.retain(|key, _| !is_among(key, &made_up));
 }
 
 fn is_among(key: &str, keys: &[&str]) -> bool {
@@ -184,7 +220,8 @@ impl Reducer<'_> {
             let says = |(assigned, beside, value): &(&str, &str, &str)| {
                 key == assigned && holder.get(beside).and_then(Value::as_str).is_some_and(|it| is_among(it, &[value]))
             };
-            if !field.is_required() && (repeats_id || is_among(key, &BOOKKEEPING) || ASSIGNED.iter().any(says)) {
+            let is_azures = is_among(key, &BOOKKEEPING) || is_among(key, &STATUS) || ASSIGNED.iter().any(says);
+            if !field.is_required() && (repeats_id || is_azures) {
                 continue;
             }
             let mut place = keys.iter().fold(place.clone(), |place, key| place.key(key));

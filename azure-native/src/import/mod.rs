@@ -13,7 +13,7 @@ mod references;
 mod secrets;
 mod shapes;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::path::PathBuf;
 
@@ -97,6 +97,8 @@ pub(crate) struct Adopted {
     pub(crate) type_name: String,
     /// Why it is a `RawResource`.
     pub(crate) untyped: Option<String>,
+    /// Properties that it may have and Azure does not return, so that its next write would lack them.
+    pub(crate) unseen: Vec<String>,
 }
 
 /// A secret that the program takes from config.

@@ -58,7 +58,13 @@ pub(super) fn write(shapes: &Shapes, all: &[Found], subscription: &str) -> Impor
         needs = writer.needs;
         variables[at] = Some(variable);
         let (id, type_name) = (found.id.to_string(), statement.type_name.clone());
-        imported.resources.push(Adopted { name: name.clone(), id, type_name, untyped });
+        imported.resources.push(Adopted {
+            name: name.clone(),
+            id,
+            type_name,
+            untyped,
+            unseen: reduced[at].unseen.clone(),
+        });
         statements.push(statement);
     }
 
@@ -109,8 +115,9 @@ fn without_standalone(found: &Found, ids: &BTreeSet<&ResourceId>) -> Value {
 
 /// Typed where that can say everything. Otherwise raw, with the reason.
 fn statement(writer: &mut Writer, at: usize, found: &Found, reduced: &Reduced) -> (Statement, Option<String>) {
-    let unseen = |label: &String| format!("Azure does not return `{label}`. If it has one, set it here.");
-    let mut remarks: Vec<String> = reduced.unseen.iter().map(unseen).collect();
+    let heading = "Azure does not return these. Set those that it has, before its next write:".to_owned();
+    let mut remarks: Vec<String> = reduced.unseen.iter().map(|label| format!("- {label}")).collect();
+    remarks.splice(..0, (!remarks.is_empty()).then_some(heading));
     let before = writer.needs.clone();
     let why = match found.fit.as_ref().map(|fit| (fit, writer.resource(fit, &reduced.body))) {
         Some((fit, Ok(args))) => {
@@ -136,9 +143,6 @@ fn options(found: &Found) -> Expression {
     calls.extend(
         flags.iter().filter(|(_, set)| *set).map(|(it, _)| ((*it).to_owned(), Expression::Atom("true".into()))),
     );
-    if found.fit.as_ref().is_some_and(|fit| fit.form.version != found.version.as_str()) {
-        calls.push(("api_version".to_owned(), Expression::Atom(literal(found.version.as_str()))));
-    }
     Expression::Chain("ResourceOptions::new()".to_owned(), calls)
 }
 

@@ -157,7 +157,7 @@ impl Reader<'_> {
     async fn find(&self, wanted: Wanted) -> Result<Found, Unread> {
         let id = wanted.id.clone();
         let mut fits = fits(self.shapes, &id);
-        let mut version = match (fits.first(), wanted.version.as_ref().or(self.api_version)) {
+        let mut version = match (fits.first(), self.api_version.or(wanted.version.as_ref())) {
             (Some(fit), _) => ApiVersion::new(&fit.form.version),
             (None, Some(version)) => version.clone(),
             (None, None) => self.offered_version(&id).await?,

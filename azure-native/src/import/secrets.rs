@@ -42,8 +42,8 @@ pub(super) fn is_implied(key: &str, holder: &Value) -> bool {
     let stands_in =
         |name: &&str| has(name) && (*name == "value" || holder.get(name).and_then(Value::as_str) != Some(""));
     let keys_only = holder.get("linuxConfiguration").and_then(|linux| linux.get("disablePasswordAuthentication"));
-    // AKS makes up a Windows profile for clusters that have no Windows nodes, and calls its own identity `msi`.
-    let made_up = has(&"enableCSIProxy") || holder.get("clientId").and_then(Value::as_str) == Some("msi");
+    // AKS makes up a Windows profile for clusters that have no Windows nodes.
+    let made_up = has(&"enableCSIProxy");
     if ALTERNATIVES.iter().any(stands_in) || keys_only == Some(&Value::Bool(true)) || made_up {
         return false;
     }

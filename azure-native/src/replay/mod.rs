@@ -2,6 +2,7 @@
 
 mod client;
 mod engine;
+mod import;
 mod recording;
 mod responses;
 mod tape;

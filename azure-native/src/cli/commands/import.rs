@@ -112,9 +112,12 @@ fn describe(imported: &Imported, file: &str, place: &str) -> String {
         let trust = if secret.returned { "" } else { "  # Azure does not show it, so it is taken on trust" };
         format!("cargo run -- config set {} --secret{place}{trust}", secret.key)
     });
+    let unseen = resources.iter().filter(|resource| !resource.unseen.is_empty());
+    let unseen = unseen.map(|resource| format!("{}: {}", resource.name, resource.unseen.join(", ")));
     let sections = [
         section(&format!("Wrote {}, with {count}. Nothing in Azure was changed.", one_line(file)), rows),
         left_out(skipped),
+        section("Azure does not return these. Add those that were set, before the next write:", unseen),
         section("It needs these features:", features.into_iter()),
         section("It takes these secrets from config. Give each the value that it has now:", secrets),
         section("Then adopt the resources:", [format!("cargo run -- up --expect-no-changes{place}")].into_iter()),

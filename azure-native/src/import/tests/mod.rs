@@ -4,7 +4,30 @@ mod exports;
 #[cfg(feature = "emulator")]
 mod programs;
 
-use super::{ImportError, check_free, save};
+use super::address::fits;
+use super::read::Found;
+use super::shapes::Shapes;
+use super::{ImportError, Imported, Wanted, check_free, program, save};
+use crate::model::{ApiVersion, ResourceId, Value};
+
+/// The program for these bodies, as if Azure had returned them.
+pub(crate) fn of_bodies(bodies: Vec<(ResourceId, Value)>) -> Imported {
+    let shapes = Shapes::new();
+    let found = |(id, live): (ResourceId, Value)| {
+        let fit = fits(&shapes, &id).into_iter().find(|fit| fit.agrees(&shapes, Some(&live)));
+        let version = ApiVersion::new(fit.as_ref().map_or("2020-01-01", |fit| &fit.form.version));
+        Found { wanted: Wanted::new(id.clone()), id, fit, version, live }
+    };
+    program::write(&shapes, &bodies.into_iter().map(found).collect::<Vec<_>>(), "")
+}
+
+#[test]
+fn a_template_that_azure_keeps_to_itself_is_pointed_out() {
+    let id = ResourceId::parse("/subscriptions/1/resourceGroups/a/providers/Microsoft.Resources/deploymentStacks/b");
+    let imported = of_bodies(vec![(id.unwrap(), serde_json::json!({"properties": {}}).into())]);
+    assert_eq!(imported.resources[0].unseen, ["template"]);
+    assert!(imported.code.contains("// - template\n"), "{}", imported.code);
+}
 
 #[test]
 fn an_existing_file_is_kept_unless_forced() {

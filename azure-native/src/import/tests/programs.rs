@@ -120,6 +120,7 @@ async fn resources_refer_to_each_other_and_children_stand_alone() {
         ".mode(AgentPoolMode::System)",
     ];
     assert_code(&imported, &has, &[".subnets(", ".name(\"apps\")", "provisioning_state", "etag", "require_secret"]);
+    assert_code(&imported, &[], &["power_state", "node_image_version", "identity_profile", "msi"]);
 
     // What is not imported stays a literal.
     let alone = estate.import(&subnet).await;
