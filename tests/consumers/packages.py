@@ -4,9 +4,9 @@ import json
 import shutil
 import tarfile
 import tempfile
+import tomllib
 from pathlib import Path
 
-import tomllib
 from common import ROOT, TARGET, cargo, counts, deploy, package, run, write
 
 QUICKSTART = (ROOT / "examples/quickstart.rs").read_text()

@@ -4,7 +4,7 @@ use super::secrets::{is_implied, looks_secret};
 use super::shapes::{Definition, Field, Form, Shapes, choose};
 use crate::model::{Location, Map, PropertyPath, ResourceId, Segment, Value};
 use crate::plan::body::is_masked;
-use crate::rules::{self, Rules};
+use crate::rules;
 
 /// Azure's bookkeeping, which the type data often forgets to call read-only.
 const BOOKKEEPING: [&str; 5] = ["etag", "provisioningState", "resourceGuid", "systemData", "uniqueId"];
@@ -80,13 +80,13 @@ struct Reducer<'a> {
     shapes: &'a Shapes,
     service: &'static str,
     id: &'a ResourceId,
-    rules: &'static Rules,
+    secret_paths: Vec<PropertyPath>,
     found: Reduced,
 }
 
 pub(super) fn reduce(shapes: &Shapes, form: Option<&Form>, id: &ResourceId, live: &Value) -> Reduced {
     let service = form.map_or("", |form| form.service);
-    let mut reducer = Reducer { shapes, service, id, rules: rules::of(&id.arm_type()), found: Reduced::default() };
+    let mut reducer = Reducer { shapes, service, id, secret_paths: secret_paths(id), found: Reduced::default() };
     let mut live = live.clone();
     if let Some(Value::String(location)) = live.get_mut("location") {
         *location = Location::new(location).as_str().to_owned();
@@ -101,6 +101,18 @@ pub(super) fn reduce(shapes: &Shapes, form: Option<&Form>, id: &ResourceId, live
         None => reducer.untyped(live),
     };
     Reduced { body, ..reducer.found }
+}
+
+/// A site's `config/web` is of a type whose every value is secret. The site's own rules for that part are finer.
+fn secret_paths(id: &ResourceId) -> Vec<PropertyPath> {
+    let as_part = |parent: ResourceId| {
+        let rules = rules::of(&parent.arm_type());
+        let part =
+            rules.separate_reads.iter().find(|part| format!("{parent}/{}", part.child).to_lowercase() == id.key())?;
+        let inside = rules.secrets.iter().filter_map(|path| path.segments().strip_prefix(part.path.segments()));
+        Some(inside.map(|rest| PropertyPath([PropertyPath::of(&["properties"]).segments(), rest].concat())).collect())
+    };
+    id.parent().and_then(as_part).unwrap_or_else(|| rules::of(&id.arm_type()).secrets.clone())
 }
 
 /// Removes what can be written, and is Azure's own doing here: a new resource could not be given it.
@@ -160,7 +172,7 @@ impl Reducer<'_> {
     }
 
     fn is_secret(&self, place: &Place) -> bool {
-        place.secret || self.rules.secrets.iter().any(|pattern| pattern.covers(&place.path))
+        place.secret || self.secret_paths.iter().any(|pattern| pattern.covers(&place.path))
     }
 
     fn hide(&mut self, place: &Place, live: Option<&Value>) -> Value {
@@ -248,7 +260,7 @@ impl Reducer<'_> {
     fn property(&mut self, field: &Field, holder: &Value, key: &str, place: &Place) -> Option<Value> {
         let live = holder.get(key).filter(|live| **live != Value::Null);
         // Where a rule hides a whole object, its unset fields are simply unset.
-        let is_secret = field.is_secret() || self.rules.secrets.iter().any(|pattern| pattern.matches(&place.path));
+        let is_secret = field.is_secret() || self.secret_paths.iter().any(|pattern| pattern.matches(&place.path));
         if is_secret && is_masked(live) {
             let is_stand_in = live.and_then(Value::as_str).is_some_and(|text| !text.is_empty());
             if field.ty == "text" && (field.is_required() || is_stand_in || is_implied(key, holder)) {

@@ -41,3 +41,13 @@ fn an_existing_file_is_kept_unless_forced() {
     assert_eq!(std::fs::read_to_string(&file).unwrap(), "// third\n");
     assert!(matches!(check_free(folder.path(), true), Err(ImportError::Write(..))));
 }
+
+#[test]
+fn of_a_sites_configuration_only_the_secrets_come_from_config() {
+    let id = ResourceId::parse("/subscriptions/1/resourceGroups/a/providers/Microsoft.Web/sites/b/config/web").unwrap();
+    let properties = serde_json::json!({"phpVersion": "8.3", "appSettings": [{"name": "KEY", "value": "hunter2"}]});
+    let imported = of_bodies(vec![(id, serde_json::json!({"properties": properties}).into())]);
+    let paths: Vec<_> = imported.secrets.iter().map(|secret| secret.path.as_str()).collect();
+    assert_eq!(paths, ["properties.appSettings[0].value"]);
+    assert!(imported.code.contains("\"8.3\"") && !imported.code.contains("hunter2"), "{}", imported.code);
+}
