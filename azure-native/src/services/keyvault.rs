@@ -369,43 +369,6 @@ pub struct GetManagedHsmKeyArgs {
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9-]{1,127}$")] key_name: String,
 }
 
-/// A `Microsoft.KeyVault/vaults/accessPolicies`, at API version `2026-02-01`.
-///
-/// - Required: `resource_group_name`, `vault_name`, `access_policy_name`, `access_policies`.
-/// - Replaced by a change to: `resource_group_name`, `vault_name`, `access_policy_name`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.keyvault/2026-02-01/vaults/accesspolicies>
-///
-/// ```no_run
-/// # use azure_native::{keyvault::*, prelude::*}; fn declare(ctx: Context) {
-/// VaultAccessPolicy::new(&ctx, "example", VaultAccessPolicyArgs::new()
-///     .resource_group_name("...")
-///     .vault_name("...")
-///     .access_policy_name("...")
-///     .access_policies([AccessPolicyEntryArgs::new()
-///         .object_id("...")
-///         .permissions(PermissionsArgs::new())
-///         .tenant_id("...")]));
-/// # }
-/// ```
-#[resource(args = VaultAccessPolicyArgs, response = GetVaultAccessPolicyState, kind = "Microsoft.KeyVault/vaults/accessPolicies", version = "2026-02-01",
-    scope = "/subscriptions/{}/resourceGroups/{resource_group_name}", names = "{vault_name}/{access_policy_name}")]
-pub struct VaultAccessPolicy {
-    id: Option<String>,
-    location: Option<String>,
-    name: Option<String>,
-    r#type: Option<String>,
-    #[properties] access_policies: Vec<AccessPolicyEntryResponse>,
-    azure_api_version: Option<String>,
-}
-
-#[args(envelope)]
-pub struct VaultAccessPolicyArgs {
-    #[required] #[address] resource_group_name: String,
-    #[required] #[address] vault_name: String,
-    #[required] #[address] access_policy_name: String,
-    #[required] #[properties] access_policies: Vec<AccessPolicyEntryArgs>,
-}
-
 #[lookup(kind = "Microsoft.KeyVault/locations/deletedManagedHSMs", version = "2026-02-01",
     scope = "/subscriptions/{}", names = "{location}/{deleted_managed_hsm_name}")]
 pub fn get_location_deleted_managed_hsm(args: GetLocationDeletedManagedHSMArgs) -> GetLocationDeletedManagedHSMResult;
@@ -1383,6 +1346,5 @@ pub(crate) fn resources() -> &'static [fn() -> &'static crate::declare::Operatio
         <PrivateEndpointConnection as crate::declare::Typed>::schema,
         <KeyVaultSecret as crate::declare::Typed>::schema,
         <ManagedHsmKey as crate::declare::Typed>::schema,
-        <VaultAccessPolicy as crate::declare::Typed>::schema,
     ]
 }

@@ -31,6 +31,8 @@ impl Limits {
             return Err(format!("it must {verb} {range}{unit}{actual}"));
         }
         if let (Some(pattern), Some(text)) = (self.pattern, value.as_str())
+            // Azure's `\w` takes any alphabet, and JavaScript's only ASCII.
+            && (text.is_ascii() || !pattern.contains("\\w"))
             && compiled(pattern).is_some_and(|regex| regex.find(text).is_none())
         {
             let actual = if secret { String::new() } else { format!(", which {text:?} does not") };
@@ -51,4 +53,19 @@ fn compiled(pattern: &'static str) -> Option<Arc<Regex>> {
         Regex::with_flags(pattern, if pattern.contains("\\p{") { "u" } else { "" }).ok().map(Arc::new)
     };
     CACHE.lock().unwrap_or_else(PoisonError::into_inner).entry(pattern).or_insert_with(compile).clone()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_refuses_only_what_azure_would() {
+        let allows = |pattern, text: &str| {
+            Limits { pattern: Some(pattern), ..Limits::default() }.check(&text.into(), false).is_ok()
+        };
+        assert!(allows(r"^[-\w\._\(\)]+$", "café") && !allows(r"^[-\w\._\(\)]+$", "a b"));
+        assert!(!allows("^[a-z]+$", "café"));
+        assert!(allows(r"^\p{L}+$", "café") && allows(r"\Aabc\z", "abc") && allows("(?i)^a$", "A"));
+    }
 }

@@ -4,7 +4,10 @@
 //! The body is made from the type data alone. The schemas must find a typed field for each part of it, and what
 //! reaches the emulator must be that body again.
 
-use azure_native::declare::{Declared, Field, Operation, Properties, Shape};
+use std::sync::Mutex;
+use std::thread::Builder;
+
+use azure_native::declare::{Declared, Field, Module, Operation, Properties, Shape};
 use azure_native::deploy::{Options, Stack};
 use azure_native::prelude::*;
 use azure_native::testing::TestStack;
@@ -100,7 +103,13 @@ struct Case {
     scopes: u64,
 }
 
-fn case(resource: &Operation, files: &mut Files, group: &str, rng: &mut Rng) -> Result<Case, String> {
+fn case(
+    resource: &Operation,
+    files: &mut Files,
+    group: &str,
+    rng: &mut Rng,
+    given_name: Option<&str>,
+) -> Result<Case, String> {
     let chosen = if resource.kind.contains("{endpoint_type}") { "AzureEndpoints" } else { "A" };
     let arm_type =
         resource.kind.split_once('{').map_or(resource.kind.to_owned(), |(parent, _)| format!("{parent}{chosen}"));
@@ -110,7 +119,8 @@ fn case(resource: &Operation, files: &mut Files, group: &str, rng: &mut Rng) -> 
         Some("name") => Some(own_name),
         tag => shape.fields().iter().find(|field| Some(field.key) == tag).and_then(fixed),
     };
-    let (mut name, mut body) = definition.sample(rng, variant)?;
+    let (name, mut body) = definition.sample(rng, variant)?;
+    let mut name = given_name.map_or(name, str::to_owned);
     let scopes = definition.resource["writableScopes"].as_u64().unwrap();
     let subscription = group.split("/resourceGroups").next().unwrap();
     let (mut args, mut parts) = (Properties::<()>::new(resource.args), Vec::new());
@@ -215,44 +225,65 @@ async fn deploy(
     if summary.same == 1 { Ok(Outcome::Unchanged) } else { Err(format!("the preview has changes: {summary:?}")) }
 }
 
-/// `AZURE_NATIVE_SAMPLE=N` takes one resource in N, and `AZURE_NATIVE_SEED` chooses which, and their values.
-/// `AZURE_NATIVE_ONLY=TEXT` takes those whose path holds the text.
-#[tokio::test]
-#[ignore = "needs the type data, which `cargo regenerate` unpacks"]
-async fn every_resource_round_trips() {
+/// Which resources to take, from `AZURE_NATIVE_SAMPLE=N` (one in N), `AZURE_NATIVE_SEED` (which, and their values) and
+/// `AZURE_NATIVE_ONLY=TEXT` (those whose path holds the text).
+fn chosen(module: &Module) -> Vec<(String, &'static Operation, Rng)> {
     let number = |name: &str, default: u64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let (one_in, seed) = (number("AZURE_NATIVE_SAMPLE", 10), number("AZURE_NATIVE_SEED", 1));
     let only = std::env::var("AZURE_NATIVE_ONLY").unwrap_or_default();
-    let mut files = Files::default();
-    let (mut unchanged, mut refused, mut failures) = (0, Vec::new(), Vec::new());
-    for module in azure_native::enabled_modules() {
-        let emulator = Emulator::builder().type_data(type_data()).implicit_parents(true).start().unwrap();
-        let test = TestStack::on(emulator).unwrap();
-        for resource in (module.resources)().iter().map(|schema| schema()) {
-            let label = format!("{}::{}", module.path, resource.name);
-            let mut rng =
-                Rng::with_seed(label.bytes().fold(seed, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into())));
-            if rng.u64(..one_in) != 0 || !label.contains(&only) {
-                continue;
-            }
-            // A subscription for each, so that singletons don't meet.
-            let subscription = format!("00000000-0000-4000-8000-{:012x}", rng.u64(..1 << 48));
-            let group = format!("/subscriptions/{subscription}/resourceGroups/all");
-            test.emulator().put(&group, json!({"location": "westeurope"})).unwrap();
-            let stack = test.neighbour("all", &subscription).env("ARM_SUBSCRIPTION_ID", &subscription);
-            let outcome = match case(resource, &mut files, &group, &mut rng) {
-                Ok(case) => deploy(&stack, test.emulator(), resource, &case).await,
-                Err(error) => Err(error),
-            };
-            match outcome {
-                Ok(Outcome::Unchanged) => unchanged += 1,
-                Ok(Outcome::Refused(why)) => refused.push(format!("{label}: {why}")),
-                Err(error) => failures.push(format!("{label}: {error}")),
-            }
+    let each = (module.resources)().iter().map(|schema| schema()).filter_map(|resource| {
+        let label = format!("{}::{}", module.path, resource.name);
+        let mut rng =
+            Rng::with_seed(label.bytes().fold(seed, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into())));
+        (rng.u64(..one_in) == 0 && label.contains(&only)).then_some((label, resource, rng))
+    });
+    each.collect()
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn deploy_module(module: &Module) -> Vec<Result<Outcome, String>> {
+    let emulator = Emulator::builder().type_data(type_data()).implicit_parents(true).start().unwrap();
+    let (test, mut files, mut outcomes) = (TestStack::on(emulator).unwrap(), Files::default(), Vec::new());
+    for (label, resource, mut rng) in chosen(module) {
+        // A subscription for each, so that singletons don't meet.
+        let subscription = format!("00000000-0000-4000-8000-{:012x}", rng.u64(..1 << 48));
+        let group = format!("/subscriptions/{subscription}/resourceGroups/all");
+        test.emulator().put(&group, json!({"location": "westeurope"})).unwrap();
+        let stack = test.neighbour("all", &subscription).env("ARM_SUBSCRIPTION_ID", &subscription);
+        let mut attempt = async |name: Option<&str>| {
+            deploy(&stack, test.emulator(), resource, &case(resource, &mut files, &group, &mut rng, name)?).await
+        };
+        let outcome = match attempt(None).await {
+            // The engine knows of names that must be GUIDs, where the type data does not.
+            Err(error) if error.contains("must be a GUID") => attempt(Some(&subscription)).await,
+            outcome => outcome,
+        };
+        match &outcome {
+            Ok(Outcome::Unchanged) => {}
+            Ok(Outcome::Refused(why)) => println!("refused: {label}: {why}"),
+            Err(error) => println!("failed: {label}: {error}"),
         }
+        outcomes.push(outcome);
     }
-    refused.iter().for_each(|line| println!("refused: {line}"));
-    println!("{unchanged} unchanged, {} refused for their values, {} failed", refused.len(), failures.len());
-    assert!(failures.is_empty(), "\n{}", failures.join("\n"));
-    assert!(unchanged > refused.len());
+    outcomes
+}
+
+#[test]
+#[ignore = "needs the type data, which `cargo regenerate` unpacks"]
+fn every_resource_round_trips() {
+    let modules = Mutex::new(azure_native::enabled_modules().iter().filter(|module| !chosen(module).is_empty()));
+    let next = || modules.lock().unwrap().next();
+    let outcomes: Vec<_> = std::thread::scope(|scope| {
+        // More threads than cores, since each also waits for its journal.
+        let work = || std::iter::from_fn(next).flat_map(deploy_module).collect::<Vec<_>>();
+        let threads: Vec<_> =
+            (0..6).map(|_| Builder::new().stack_size(8 << 20).spawn_scoped(scope, work).unwrap()).collect();
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    });
+    let failed = outcomes.iter().filter(|outcome| outcome.is_err()).count();
+    let unchanged = outcomes.iter().filter(|outcome| matches!(outcome, Ok(Outcome::Unchanged))).count();
+    let refused = outcomes.len() - failed - unchanged;
+    println!("{unchanged} unchanged, {refused} refused for their values, {failed} failed");
+    assert_eq!(failed, 0);
+    assert!(refused * 10 < unchanged, "too many were refused");
 }

@@ -113,6 +113,17 @@ impl Sampler<'_> {
         let size = |bound: &str, default: usize| node[bound].as_u64().map_or(default, |size| size as usize);
         Ok(match node["$type"].as_str().unwrap() {
             "StringLiteralType" => node["value"].clone(),
+            // There is nothing to recover.
+            "UnionType"
+                if key == "createMode"
+                    && node["elements"]
+                        .as_array()
+                        .unwrap()
+                        .iter()
+                        .any(|it| nodes[position(it)]["value"] == "recover") =>
+            {
+                json!("default")
+            }
             "UnionType" => {
                 let members =
                     node["elements"].as_array().unwrap().iter().map(|member| &nodes[position(member)]["value"]);
@@ -128,10 +139,15 @@ impl Sampler<'_> {
             }
             "BooleanType" => self.rng.bool().into(),
             // Text suits both free JSON and bytes, which the type data does not tell apart.
-            "AnyType" if key != "properties" => json!("YW55"),
+            "AnyType" if !["properties", "tags"].contains(&key) => json!("YW55"),
             "AnyType" => json!({"any": "thing"}),
             "ArrayType" => {
-                let count = if depth > 30 { 0 } else { size("minLength", 1).max(1).min(size("maxLength", 1000)) };
+                let has_no_variants = nodes[position(&node["itemType"])]["elements"] == json!({});
+                let count = if depth > 30 || has_no_variants {
+                    0
+                } else {
+                    size("minLength", 1).max(1).min(size("maxLength", 1000))
+                };
                 (0..count).map(|_| self.value(&node["itemType"], key, depth + 1)).collect::<Result<_, _>>()?
             }
             _ if depth > 40 => return Err(format!("{} requires itself", node["name"])),
