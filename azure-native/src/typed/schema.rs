@@ -103,13 +103,15 @@ pub struct Operation {
     pub response: fn() -> Shape,
 }
 
+type Schema = fn() -> &'static Operation;
+
 /// A generated module.
 #[derive(Debug)]
 pub struct Module {
     /// Its path under `azure_native`.
     pub path: &'static str,
     pub feature: &'static str,
-    pub resources: fn() -> &'static [fn() -> &'static Operation],
+    pub resources: fn() -> &'static [Schema],
 }
 
 /// The type of a property in args.
