@@ -8,7 +8,7 @@ use crate::prelude::*;
 fn used_site(os: OperatingSystemTypes) -> impl Fn(&Context) {
     move |ctx| {
         group(ctx);
-        holder(ctx, "user", text(ContainerGroup::new(ctx, "site", site_args("nginx").os_type(os.clone())).id()));
+        holder(ctx, "user", text(ContainerGroup::new(ctx, "site", site_args("nginx").os_type(os)).id()));
     }
 }
 
@@ -207,7 +207,7 @@ fn a_replacement_whose_first_half_fails_is_not_made_over_the_old_one() {
     let program = |os: OperatingSystemTypes| {
         move |ctx: &Context| {
             group(ctx);
-            ContainerGroup::new(ctx, "site", named_site("nginx").os_type(os.clone()));
+            ContainerGroup::new(ctx, "site", named_site("nginx").os_type(os));
         }
     };
     story.deploy(program(Linux));
@@ -260,7 +260,7 @@ fn a_site_that_keeps_its_dns_label_can_be_replaced() {
             group(ctx);
             let address =
                 IpAddressArgs::new().r#type("Public").ports([PortArgs::new().port(80)]).dns_name_label("shop");
-            ContainerGroup::new(ctx, "site", site_args("nginx").os_type(os.clone()).ip_address(address));
+            ContainerGroup::new(ctx, "site", site_args("nginx").os_type(os).ip_address(address));
         }
     };
     story.deploy(program(Linux));

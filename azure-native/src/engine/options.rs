@@ -47,7 +47,7 @@ impl Options {
         self
     }
 
-    /// The most resources to work on at once. By default only Azure's request budget limits that.
+    /// The most resources to work on at once. The default is 1,000.
     pub fn parallel(mut self, limit: usize) -> Self {
         self.parallel = Some(limit.max(1));
         self

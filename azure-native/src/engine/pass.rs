@@ -230,7 +230,7 @@ impl<'a> Pass<'a> {
         let (project, stack) = name.split_once('/').unwrap_or((&workspace.project, &name));
         let read = async { (workspace.other_stack)(project, stack)?.read(Access::Full).await };
         match read.await.map_err(|error| Failure::new(format!("stack `{name}`: {error}")))? {
-            Some(snapshot) => Ok(Value::Object(snapshot.outputs)),
+            Some(snapshot) => Ok(Value::Object(snapshot.outputs.into_iter().collect())),
             None => Err(Error::because(
                 Cause::NotFound,
                 format!("there is no stack `{name}` in {}; deploy it first", workspace.state_name),

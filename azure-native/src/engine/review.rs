@@ -31,7 +31,7 @@ pub(super) struct Approval {
     /// The strangers that may be lost, by id in lower case.
     pub(super) casualties: HashSet<String>,
     /// The plan, with steps brought up to date as they become known.
-    plan: RefCell<Plan>,
+    plan: RefCell<Arc<Plan>>,
     step_of: RefCell<HashMap<String, usize>>,
     /// Whether anyone agreed to a write.
     consented: bool,
@@ -150,7 +150,7 @@ impl Run<'_> {
             casualties: if options.allow_data_loss { taken } else { HashSet::new() },
             step_of: RefCell::new(declared_steps.map(|(at, step)| (step.resource.urn.clone(), at)).collect()),
             consented: plan.needs_consent(),
-            plan: RefCell::new(Plan::clone(&plan)),
+            plan: RefCell::new(plan.clone()),
         })))
     }
 
@@ -212,7 +212,8 @@ impl Run<'_> {
         if self.options.policies.is_empty() {
             return Ok(());
         }
-        let (mut plan, step) = (approval.plan.borrow_mut(), planned.step());
+        let (mut shared, step) = (approval.plan.borrow_mut(), planned.step());
+        let plan = Arc::make_mut(&mut shared);
         let at = *approval.step_of.borrow_mut().entry(step.resource.urn.clone()).or_insert(plan.steps.len());
         match plan.steps.get_mut(at) {
             Some(shown)
@@ -223,7 +224,7 @@ impl Run<'_> {
             Some(shown) => *shown = step,
             None => plan.steps.push(step),
         }
-        let Some(denial) = self.apply_policies(&plan).into_iter().next() else { return Ok(()) };
+        let Some(denial) = self.apply_policies(plan).into_iter().next() else { return Ok(()) };
         self.journal()?.halt();
         Err(denial.into())
     }

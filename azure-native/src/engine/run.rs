@@ -22,6 +22,9 @@ use crate::project::Config;
 use crate::rules;
 use crate::state::{Access, Entry, Place, Snapshot, StateError, Store};
 
+/// Far more than ARM takes in at once. It bounds the memory of the writes that wait for its budget.
+const DEFAULT_PARALLEL: usize = 1000;
+
 type OtherStack = Box<dyn Fn(&str, &str) -> Result<Store, StateError> + Send + Sync>;
 
 /// One stack, ready for any command.
@@ -67,7 +70,7 @@ pub(super) struct Run<'a> {
     pub(super) removed: RefCell<HashSet<ResourceId>>,
     /// Turns between announcing a write and Azure's first answer, so that a crash leaves few in doubt.
     pub(super) announcements: Semaphore,
-    parallel: Option<Semaphore>,
+    parallel: Semaphore,
     journal: Option<&'a Journal>,
 }
 
@@ -209,7 +212,7 @@ impl<'a> Run<'a> {
             locks: Locks::default(),
             removed: RefCell::default(),
             announcements: Semaphore::new(IN_FLIGHT),
-            parallel: options.parallel.map(|limit| Semaphore::new(limit.min(Semaphore::MAX_PERMITS))),
+            parallel: Semaphore::new(options.parallel.unwrap_or(DEFAULT_PARALLEL).min(Semaphore::MAX_PERMITS)),
             journal,
         };
         for record in run.ledger.records() {
@@ -245,7 +248,7 @@ impl<'a> Run<'a> {
 
     /// A turn under `--parallel`.
     pub(super) async fn turn(&self) -> Option<SemaphorePermit<'_>> {
-        self.parallel.as_ref()?.acquire().await.ok()
+        self.parallel.acquire().await.ok()
     }
 
     /// Marks every secret in a body that Azure returned for a resource with these inputs.

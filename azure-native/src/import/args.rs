@@ -158,7 +158,9 @@ impl Writer<'_> {
             _ => field.keys().iter().try_fold(body, |value, key| value.get(key)).cloned(),
         };
         let value = match value {
-            Some(Value::Object(ids)) if field.is_id_set() => Value::Array(ids.into_keys().map(Value::String).collect()),
+            Some(Value::Object(ids)) if field.is_id_set() => {
+                Value::Array(ids.into_iter().map(|(id, _)| Value::String(id)).collect())
+            }
             Some(value) => value,
             None if field.is_required() => return Err("it is required, and Azure did not return it".to_owned()),
             None => return Ok(None),

@@ -146,7 +146,7 @@ fn insert(body: &mut Map, keys: &[String], value: Value) {
         [] => {}
         [key] => drop(body.insert(key.clone(), value)),
         [key, rest @ ..] => {
-            if let Value::Object(inner) = body.entry(key.clone()).or_insert_with(Value::object) {
+            if let Value::Object(inner) = body.get_or_insert_with(key.clone(), Value::object) {
                 insert(inner, rest, value);
             }
         }

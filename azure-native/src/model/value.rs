@@ -1,16 +1,13 @@
 //! JSON in which any part may be secret or not yet known.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use serde_json::Value as Json;
 
-use super::{PropertyPath, Segment};
+use super::{Map, PropertyPath, Segment};
 
 /// How deep a body may nest. It keeps every recursive walk, and state itself, readable.
 pub(crate) const MAX_DEPTH: usize = 64;
-
-pub(crate) type Map = BTreeMap<String, Value>;
 
 /// A body, or a part of one. `Debug` and `Display` hide secrets.
 #[doc(hidden)]
@@ -22,7 +19,7 @@ pub enum Value {
     Number(serde_json::Number),
     String(String),
     Array(Vec<Value>),
-    Object(BTreeMap<String, Value>),
+    Object(Map),
     /// Everything inside is secret. Build it with [`Value::secret`].
     Secret(Box<Value>),
     /// Known only after a write. It occurs in previews alone.
@@ -206,7 +203,7 @@ impl Value {
             *self = Self::object();
         }
         if let (Segment::Key(key), Self::Object(map), true) = (first, self.exposed_mut(), only_keys) {
-            map.entry(spelling(map, key)).or_default();
+            map.get_or_insert_with(spelling(map, key), Self::default);
         }
         if let Some(next) = self.walk_mut(std::slice::from_ref(first)) {
             next.set_at(rest, new);
@@ -249,10 +246,8 @@ impl Value {
 
 /// `key` as `map` already spells it.
 fn spelling(map: &Map, key: &str) -> String {
-    let existing = map.get_key_value(key).map(|(name, _)| name);
-    existing
-        .or_else(|| map.keys().find(|name| name.eq_ignore_ascii_case(key)))
-        .map_or_else(|| key.to_owned(), Clone::clone)
+    let respelled = || map.keys().find(|name| name.eq_ignore_ascii_case(key));
+    (!map.contains_key(key)).then(respelled).flatten().map_or_else(|| key.to_owned(), Clone::clone)
 }
 
 impl From<Json> for Value {

@@ -214,7 +214,7 @@ pub(crate) fn fill_in(base: &mut Value, extra: &Value, path: &PropertyPath, rule
         (Value::Object(map), Value::Object(extra)) => {
             for (key, item) in extra {
                 let item = item.clone().secret_if(secret);
-                fill_in(map.entry(key.clone()).or_insert_with(|| item.clone()), &item, &path.key(key), rules);
+                fill_in(map.get_or_insert_with(key.clone(), || item.clone()), &item, &path.key(key), rules);
             }
         }
         (Value::Array(items), Value::Array(extra)) => {
@@ -239,7 +239,7 @@ pub(crate) fn completed(listed: &mut Value, baseline: &Value) {
             for (key, before) in baseline {
                 match map.get_mut(key) {
                     Some(now) if key != "tags" => completed(now, before),
-                    None if key != "tags" => drop(map.insert(key.clone(), before.clone())),
+                    None if key != "tags" => map.insert(key.clone(), before.clone()),
                     _ => {}
                 }
             }

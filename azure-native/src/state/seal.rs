@@ -36,7 +36,7 @@ fn rewrite(
             }
         }
         Value::Object(map) => {
-            for (name, item) in map {
+            for (name, item) in map.iter_mut() {
                 rewrite(item, earlier.and_then(|earlier| earlier.get(name)), change)?;
             }
         }

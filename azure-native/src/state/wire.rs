@@ -99,7 +99,7 @@ impl<'de> de::Visitor<'de> for Visitor {
                 Some(_) => return Err(de::Error::custom("a value has a mark that is not known")),
             };
         }
-        Ok(Value::Object(map))
+        Ok(Value::Object(map.into_iter().collect()))
     }
 }
 

@@ -149,7 +149,7 @@ fn id_map(ids: &Value) -> Value {
 pub(super) fn insert(body: &mut Value, keys: &[&str], value: Value) {
     match (keys.split_first(), &mut *body) {
         (Some((key, rest)), Value::Object(map)) => {
-            insert(map.entry((*key).to_owned()).or_insert_with(Value::object), rest, value);
+            insert(map.get_or_insert_with((*key).to_owned(), Value::object), rest, value);
         }
         _ => *body = value,
     }
@@ -162,7 +162,7 @@ pub(super) fn merge(named: Value, rest: Value) -> Value {
         _ if named.is_empty() => rest,
         Value::Object(entries) => {
             for (key, entry) in entries {
-                named.entry(key.clone()).or_insert_with(|| entry.clone().secret_if(rest.is_secret()));
+                named.get_or_insert_with(key.clone(), || entry.clone().secret_if(rest.is_secret()));
             }
             Value::Object(named)
         }
