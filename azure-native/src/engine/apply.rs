@@ -26,6 +26,9 @@ impl Pass<'_> {
         {
             return Err(self.run.unplanned(&old.urn.label()));
         }
+        if !doomed.is_empty() && self.cut_short.get() {
+            return Err(Failure::Stopped);
+        }
         let is_settled = |id: &ResourceId| {
             let owner = self.board.owner(id).filter(|owner| *owner != node && !self.run.removed.borrow().contains(id));
             owner.is_some_and(|owner| {

@@ -14,7 +14,7 @@ use futures::{FutureExt, StreamExt};
 use tokio::time::MissedTickBehavior;
 
 use super::Diagnostic;
-use super::board::Board;
+use super::board::{Board, Node};
 use super::failure::Failure;
 use super::foresight::Foresight;
 use super::review::Approval;
@@ -53,6 +53,8 @@ pub(super) struct Pass<'a> {
     /// A planning pass keeps its errors, since it may be repeated.
     pub(super) errors: RefCell<Vec<Diagnostic>>,
     pub(super) failed: Cell<bool>,
+    /// The program itself ended in an error, so it may not declare what a cascade would take.
+    pub(super) cut_short: Cell<bool>,
     /// How many tasks are at work on Azure or on state, and not waiting for the program.
     working: Cell<usize>,
 }
@@ -71,6 +73,7 @@ impl<'a> Pass<'a> {
             exports: RefCell::default(),
             errors: RefCell::default(),
             failed: Cell::new(false),
+            cut_short: Cell::new(false),
             working: Cell::new(0),
         }
     }
@@ -152,7 +155,10 @@ impl<'a> Pass<'a> {
         match result {
             Ok(()) => {}
             Err(error) if error.is_not_yet_known() && self.approval.is_none() => self.trace.note_unknown(),
-            Err(error) => self.fail(&error.into(), None),
+            Err(error) => {
+                self.cut_short.set(true);
+                self.fail(&error.into(), None);
+            }
         }
     }
 
@@ -267,7 +273,13 @@ impl<'a> Pass<'a> {
     }
 
     pub(super) fn into_outline(self) -> Outline {
+        let hides_more = |node: &Node| {
+            let left_out = matches!(&node.ending, Some(Err(error)) if error.cause() == Cause::Untargeted);
+            left_out && (node.id.is_none() || self.trace.skipped_closure())
+        };
+        let blind = self.board.nodes.borrow().iter().any(hides_more);
         Outline {
+            blind,
             planned: self.board.nodes.into_inner().into_iter().filter_map(|node| node.planned).collect(),
             doomed: self.doomed.into_inner().into_iter().map(|(id, (doom, _))| (id, doom)).collect(),
             mentioned: self.mentioned.into_inner(),

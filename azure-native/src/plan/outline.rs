@@ -40,6 +40,8 @@ pub(crate) struct Outline {
     /// The program went on without a value, or ended for lack of one.
     pub(crate) awaited_unknown: bool,
     pub(crate) skipped_closure: bool,
+    /// `--target` left out a resource without which the program could not tell all of its ids.
+    pub(crate) blind: bool,
 }
 
 impl ResourceInfo {
@@ -117,8 +119,7 @@ impl Outline {
             let (doom, claim) = (self.doomed.get(&record.id), claims.get(&record.id).copied());
             let successor = claim.or(successors.get(&record.id).copied());
             // A targeted run may never get to the part of the program that declares it.
-            let unreached = self.withheld.contains(&record.id)
-                || (!targets.0.is_empty() && self.skipped_closure && record.deferred);
+            let unreached = self.blind || self.withheld.contains(&record.id);
             let stays = claim.is_some()
                 || (successor.is_none() && (unreached || !targets.includes(&record.urn, Some(&record.id))));
             if stays && doom.is_none() {
