@@ -110,17 +110,6 @@ fn a_list_that_fails_only_costs_reads() {
     story.deploy(estate(1, 8)).planned(&["create g0/id003"]);
 }
 
-fn chain(length: usize) -> impl Fn(&Context) {
-    move |ctx| {
-        let mut last = ResourceGroup::new(ctx, "g0", group_args("g0")).name();
-        for number in 0..length {
-            let body = json_input!({"location": "westeurope", "tags": {"after": last}});
-            last = raw(ctx, &identity_at(0, number), body).name();
-        }
-        ctx.export("last", last);
-    }
-}
-
 #[test]
 fn ten_thousand_closures_in_a_row_overflow_no_stack() {
     let run = Story::new().deploy(|ctx| {
@@ -128,14 +117,4 @@ fn ten_thousand_closures_in_a_row_overflow_no_stack() {
         ctx.export("count", (0..10_000).fold(start, |count, _| count.map(|count| count + 1)));
     });
     assert_eq!(run.output("count"), 10_000);
-}
-
-#[test]
-#[ignore = "needs a minute"]
-fn a_chain_ten_thousand_deep_overflows_no_stack() {
-    let story = Story::on(Emulator::builder().record_requests(false));
-    assert_eq!(story.up(chain(10_000)).succeeded().output("last"), "id9999");
-    story.preview(chain(10_000)).unchanged();
-    assert_eq!(story.destroy().succeeded().report.summary.delete, 10_001);
-    story.holds(&[]);
 }

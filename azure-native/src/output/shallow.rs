@@ -34,11 +34,15 @@ impl Drop for Level {
 }
 
 /// One link of a chain.
-pub(super) struct Shallow<T: 'static>(Option<BoxFuture<'static, T>>);
+pub(super) struct Shallow<T: 'static> {
+    rest: Option<BoxFuture<'static, T>>,
+    /// `rest` runs as a task of its own by now.
+    moved: bool,
+}
 
 impl<T> Shallow<T> {
     pub(super) fn new(future: BoxFuture<'static, T>) -> Self {
-        Self(Some(future))
+        Self { rest: Some(future), moved: false }
     }
 }
 
@@ -47,24 +51,25 @@ impl<T: Send> Future for Shallow<T> {
 
     fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<T> {
         let level = Level::enter();
-        if level.0 > 0
+        if !self.moved
+            && level.0 > 0
             && level.0.is_multiple_of(MAX_DEPTH)
             && let Ok(runtime) = tokio::runtime::Handle::try_current()
-            && let Some(rest) = self.0.take()
+            && let Some(rest) = self.rest.take()
         {
             // The rest of the chain goes on from a fresh stack.
             let (work, result) = rest.remote_handle();
             runtime.spawn(work);
-            self.0 = Some(result.boxed());
+            (self.rest, self.moved) = (Some(result.boxed()), true);
         }
-        self.0.as_mut().map_or(Poll::Pending, |future| future.poll_unpin(task))
+        self.rest.as_mut().map_or(Poll::Pending, |future| future.poll_unpin(task))
     }
 }
 
 impl<T> Drop for Shallow<T> {
     fn drop(&mut self) {
         let level = Level::enter();
-        let rest = self.0.take();
+        let rest = self.rest.take();
         if level.0 > MAX_DEPTH {
             TO_DROP.try_with(|left| left.borrow_mut().push(Box::new(rest))).ok();
             return;

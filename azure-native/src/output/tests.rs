@@ -45,3 +45,10 @@ async fn a_panic_or_an_endless_wait_is_an_error() {
     let slow = Output::new(1).then(|_| tokio::time::sleep(std::time::Duration::from_millis(5))).await;
     assert_eq!(slow, Ok(Some(())));
 }
+
+#[tokio::test]
+async fn a_long_chain_is_polled_and_dropped_without_recursion() {
+    let chain = || (0..20_000).fold(Output::new(0), |sum, _| sum.map(|sum| sum + 1));
+    drop(chain());
+    assert_eq!(chain().await, Ok(Some(20_000)));
+}
