@@ -10,7 +10,7 @@ from pathlib import Path
 from common import ROOT, TARGET, cargo, counts, deploy, package, run, write
 
 QUICKSTART = (ROOT / "examples/quickstart.rs").read_text()
-# What crates.io accepts.
+# What the package registry accepts.
 MAX_BYTES = 10_000_000
 MAX_FEATURES = 300
 MAX_KEYWORDS = 5
