@@ -21,7 +21,9 @@ fn target_writes_to_nothing_else() {
     let next = numbers(&[("a", 2), ("b", 2), ("new", 2)]);
     let run = story.target("a").up(&next).planned(&["update a"]).wrote(&["PUT g/a"]);
     assert_eq!((run.output("a"), run.output("b")), (&json!(2), &json!(1)));
-    story.target("gone").up(&next).succeeded().wrote(&["DELETE g/gone"]);
+    // The closure on `new` can't run, and might be what declares `gone`.
+    story.target("gone").up(&next).succeeded().wrote(&[]);
+    story.target("gone").up(numbers(&[("a", 2), ("b", 2)])).succeeded().wrote(&["DELETE g/gone"]);
     story.deploy(&next).planned(&["update b", "create new"]);
     story.target("b").destroy().succeeded().wrote(&["DELETE g/b"]);
     story.records(&["g", "a", "new"]);

@@ -300,6 +300,7 @@ impl History {
                 ("to be retained", has_retained),
                 ("already exists", has_retained),
                 ("still uses", true),
+                ("can't exist together", true),
                 ("not a target", !whole),
             ];
             let ground = grounds.into_iter().find(|(words, holds)| *holds && error.contains(words));

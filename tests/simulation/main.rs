@@ -64,3 +64,9 @@ fn every_history_converges_and_deletes_only_what_it_may() {
         assert!(total["deployed"] * 5 > total["runs"] / 3, "too few runs were accepted");
     }
 }
+
+/// A global name under a new logical name and group, and logical names traded under `--target`.
+#[test]
+fn histories_that_need_rare_coincidences() {
+    [692, 983, 1158].into_iter().for_each(|seed| History::new(seed).play());
+}

@@ -97,7 +97,10 @@ impl Pass<'_> {
             let message = format!("`{label}` does not exist yet and is not a target: add `--target {label}`");
             return Err(Error::because(Cause::Untargeted, message).into());
         };
-        self.board.claim(node, Some(&record.id))?;
+        // Its name may lead to a record that another declaration has by id, and that one wins.
+        if self.board.owner(&record.id) != Some(node) {
+            self.board.claim(node, None)?;
+        }
         let (id, inputs) = (Some(record.id.clone()), record.inputs.clone());
         let verdict = Verdict { id, inputs, kept: Some(record.clone()), ..Verdict::default() };
         let (protect, retain, purge, depends_on) = (record.protect, record.retain, record.purge, self.depends_on(node));

@@ -86,6 +86,10 @@ impl Run<'_> {
         let known: Vec<_> = declared.chain(recorded).collect();
         Targets(&options.replace).check("--replace", &known)?;
         let removals = outline.removals(&self.ledger, self.targets());
+        if outline.blind {
+            let note = "nothing that left the program is deleted: part of the program needs a new resource that is not a target";
+            self.reporter.note(Diagnostic::new(note));
+        }
         let strangers = try_join_all(removals.iter().map(async |removal| match removal.deletes() {
             true => self.strangers(&removal.record).await.map_err(|f| f.diagnostic().about(removal.record.urn.label())),
             false => Ok(Vec::new()),

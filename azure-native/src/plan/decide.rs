@@ -185,17 +185,19 @@ fn moved(declared: &Declared, previous: &Arc<Record>, doom: Option<&Doom>, mut v
 
 /// Whether the old and the new resource can't, or must not, exist together.
 fn must_delete_first(declared: &Declared, old: &Record, new: Option<&ResourceId>) -> bool {
-    let rules = declared.rules();
     let asked = declared.delete_first && !declared.retain && !old.retain;
-    let Some(new) = new else { return asked };
-    let same_name = rules.name.global && new.name().eq_ignore_ascii_case(old.id.name());
-    let same_grant = !rules.unique_by.is_empty()
-        && new.parent() == old.id.parent()
-        && rules.unique_by.iter().all(|path| alike(old.inputs.at(path), declared.inputs.at(path)));
-    let stays =
-        |path: &PropertyPath| old.inputs.at(path).is_some() && alike(old.inputs.at(path), declared.inputs.at(path));
-    let same_label = rules.labels.iter().any(stays) && stays(&PropertyPath::of(&["location"]));
-    asked || *new == old.id || same_name || same_grant || same_label
+    asked || new.is_some_and(|new| *new == old.id || clashes(old, new, &declared.inputs))
+}
+
+/// Whether Azure refuses a new resource of `old`'s type while `old` exists.
+pub(super) fn clashes(old: &Record, id: &ResourceId, inputs: &Value) -> bool {
+    let rules = old.rules();
+    let same = |path: &PropertyPath| alike(old.inputs.at(path), inputs.at(path));
+    let stays = |path: &PropertyPath| old.inputs.at(path).is_some() && same(path);
+    let same_name = rules.name.global && id.name().eq_ignore_ascii_case(old.id.name());
+    let same_grant =
+        rules.unique_by.iter().any(stays) && rules.unique_by.iter().all(same) && id.parent() == old.id.parent();
+    same_name || same_grant || (rules.labels.iter().any(stays) && stays(&PropertyPath::of(&["location"])))
 }
 
 /// An id that state has and Azure is taken to have.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Bound;
 
+use super::decide::clashes;
 use super::ledger::{Ledger, references};
 use super::{Outline, Planned, Refusal, Removal, Targets};
 use crate::model::ResourceId;
@@ -131,7 +132,26 @@ impl Guards<'_> {
                 .help("give it another name, or set `purge_on_delete(true)`"),
             );
         }
-        removal.deletes().then(|| self.survivor(removal)).flatten()
+        removal.deletes().then(|| self.survivor(removal).or_else(|| self.rival(removal))).flatten()
+    }
+
+    /// A new resource that Azure would refuse while this one, which is deleted last, still exists.
+    fn rival(&self, removal: &Removal) -> Option<Refusal> {
+        let (old, rules) = (&removal.record, removal.record.rules());
+        if removal.early || !(rules.name.global || !rules.unique_by.is_empty() || !rules.labels.is_empty()) {
+            return None;
+        }
+        let is_rival = |new: &&Planned| {
+            new.verdict.kept.is_none()
+                && new.urn.arm_type.eq_ignore_ascii_case(&old.urn.arm_type)
+                && new.verdict.id.as_ref().is_some_and(|id| clashes(old, id, &new.verdict.inputs))
+        };
+        let new = self.outline.planned.iter().find(is_rival)?.urn.label();
+        let help = format!(
+            "if `{new}` takes its place, give that `aliases([{:?}])`; or deploy the removal first",
+            old.urn.label()
+        );
+        Some(Refusal::new(format!("it is deleted last, but it and the new `{new}` can't exist together")).help(help))
     }
 
     /// Something that is meant to stay, and that this deletion would take or break.
