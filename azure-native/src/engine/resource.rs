@@ -129,9 +129,12 @@ impl Pass<'_> {
                 above.extend(ending.filter(|_| self.board.owner(&id).is_some()).map(|ending| (id, ending)));
             }
         }
+        // Only a repeated pass knows these waits, so they must not show among the dependencies.
+        let ancestors = self.board.edit(node, |node| node.waited.len());
         for key in self.foresight.waits.get(&self.board.key(node)).into_iter().flatten() {
             self.board.wait(node, key).await?;
         }
+        self.board.edit(node, |node| node.waited.truncate(ancestors));
         Ok(above)
     }
 
