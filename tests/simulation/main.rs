@@ -65,8 +65,8 @@ fn every_history_converges_and_deletes_only_what_it_may() {
     }
 }
 
-/// Names traded under `--target`, a global name under a new name and group, a blocker that plans late.
+/// Renames under `--target`, a global name under a new name and group, and a blocker that plans late.
 #[test]
 fn histories_that_need_rare_coincidences() {
-    [692, 983, 1158, 1667].into_iter().for_each(|seed| History::new(seed).play());
+    [692, 983, 1158, 1667, 3049, 3375].into_iter().for_each(|seed| History::new(seed).play());
 }

@@ -23,6 +23,8 @@ pub(super) struct Ending {
     pub(super) fresh: bool,
     /// It has a write, or for a lookup, something that it needs has.
     pub(super) writes: bool,
+    /// `--target` leaves it under its old id, so its declared id does not exist.
+    pub(super) missing: bool,
 }
 
 type Signal = Rc<watch::Sender<()>>;

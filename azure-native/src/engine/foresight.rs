@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 
-use super::board::{Key, Node};
+use super::board::{Ending, Key, Node};
 use super::failure::Failure;
 use super::pass::Pass;
 use crate::model::ResourceId;
@@ -44,8 +44,10 @@ impl Pass<'_> {
         for (at, node) in nodes.iter().enumerate().filter(|(_, node)| node.managed) {
             let above = owners_above(node);
             let missed = above.iter().any(|owner| !node.waited.contains(owner) && writes(&nodes[*owner]));
-            again |=
-                above.iter().any(|owner| !node.waited.contains(owner) && matches!(nodes[*owner].ending, Some(Err(_))));
+            again |= above.iter().any(|owner| {
+                !node.waited.contains(owner)
+                    && matches!(nodes[*owner].ending, Some(Err(_) | Ok(Ending { missing: true, .. })))
+            });
             let is_new = node.planned.as_ref().is_some_and(|planned| planned.verdict.action == Action::Create);
             let took_a_location =
                 node.planned.as_ref().is_none_or(|planned| planned.verdict.inputs.get("location").is_some());

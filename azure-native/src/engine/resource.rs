@@ -93,14 +93,10 @@ impl Pass<'_> {
             id.and_then(|id| ledger.get(&id)).or(ledger.named(&urn).first()).filter(|record| !record.is_unconfirmed());
 
         let Some(record) = record else {
-            let label = urn.label();
-            let message = format!("`{label}` does not exist yet and is not a target: add `--target {label}`");
-            return Err(Error::because(Cause::Untargeted, message).into());
+            return Err(not_a_target(&urn.label()).into());
         };
-        // Its name may lead to a record that another declaration has by id, and that one wins.
-        if self.board.owner(&record.id) != Some(node) {
-            self.board.claim(node, None)?;
-        }
+        // Found by name alone, it keeps its claim to the declared id, where nothing exists yet.
+        let missing = self.board.owner(&record.id) != Some(node);
         let (id, inputs) = (Some(record.id.clone()), record.inputs.clone());
         let verdict = Verdict { id, inputs, kept: Some(record.clone()), ..Verdict::default() };
         let (protect, retain, purge, depends_on) = (record.protect, record.retain, record.purge, self.depends_on(node));
@@ -108,7 +104,7 @@ impl Pass<'_> {
         let observed = observed(&planned, Some(record.api_version.to_string()), record.baseline.clone(), Known::ALL);
         self.board.edit(node, |node| node.planned = Some(planned));
         self.approval.inspect(|_| self.run.reporter.count(Action::Same));
-        Ok((observed, Ending { location: location(&record.inputs), ..Ending::default() }))
+        Ok((observed, Ending { location: location(&record.inputs), missing, ..Ending::default() }))
     }
 
     pub(super) fn identify(&self, member: &Member<'_>) -> Result<Identity, Refusal> {
@@ -125,6 +121,9 @@ impl Pass<'_> {
             let owner = self.board.owner(&id).map(|owner| self.board.key(owner));
             if let Some(key) = owner.as_ref().or(self.foresight.owners.get(&id)) {
                 let ending = self.board.wait(node, key).await?;
+                if ending.as_ref().is_some_and(|ending| ending.missing) {
+                    return Err(not_a_target(&key.0.label()));
+                }
                 // Its replacement may have another name.
                 above.extend(ending.filter(|_| self.board.owner(&id).is_some()).map(|ending| (id, ending)));
             }
@@ -195,6 +194,7 @@ impl Pass<'_> {
             location: location(&verdict.inputs),
             fresh: verdict.kept.is_none() && rules.lifecycle == Lifecycle::Normal,
             writes: verdict.action != Action::Same,
+            missing: false,
         };
         Ok((observed(&planned, declared.api_version.as_ref().map(ToString::to_string), body, known), ending))
     }
@@ -204,6 +204,13 @@ impl Pass<'_> {
         let plain = if let Value::Secret(inner) = baseline { *inner } else { baseline };
         self.run.masked(plain, id, &[&member.declared.inputs], Some(member.kind))
     }
+}
+
+fn not_a_target(label: &str) -> Error {
+    Error::because(
+        Cause::Untargeted,
+        format!("`{label}` does not exist yet and is not a target: add `--target {label}`"),
+    )
 }
 
 fn location(inputs: &Value) -> Option<Value> {
