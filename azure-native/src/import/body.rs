@@ -144,7 +144,7 @@ fn is_among(key: &str, keys: &[&str]) -> bool {
 fn insert(body: &mut Map, keys: &[String], value: Value) {
     match keys {
         [] => {}
-        [key] => drop(body.insert(key.clone(), value)),
+        [key] => body.insert(key.clone(), value),
         [key, rest @ ..] => {
             if let Value::Object(inner) = body.get_or_insert_with(key.clone(), Value::object) {
                 insert(inner, rest, value);
