@@ -435,11 +435,11 @@ pub struct GetDataCollectionRuleAssociationArgs {
     #[required] #[address] association_name: String,
 }
 
-/// A `microsoft.insights/diagnosticSettings`, at API version `2016-09-01`.
+/// A `Microsoft.Insights/diagnosticSettings`, at API version `2021-05-01-preview`.
 ///
 /// - Required: `resource_uri`.
-/// - Replaced by a change to: `resource_uri`, `name`, `location`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.insights/2016-09-01/diagnosticsettings>
+/// - Replaced by a change to: `resource_uri`, `name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.insights/2021-05-01-preview/diagnosticsettings>
 ///
 /// ```no_run
 /// # use azure_native::{monitor::*, prelude::*}; fn declare(ctx: Context) {
@@ -447,17 +447,18 @@ pub struct GetDataCollectionRuleAssociationArgs {
 ///     .resource_uri("..."));
 /// # }
 /// ```
-#[resource(args = DiagnosticSettingArgs, response = GetDiagnosticSettingResult, kind = "microsoft.insights/diagnosticSettings", version = "2016-09-01",
+#[resource(args = DiagnosticSettingArgs, response = GetDiagnosticSettingResult, kind = "Microsoft.Insights/diagnosticSettings", version = "2021-05-01-preview",
     scope = "{resource_uri}", names = "{name}")]
 pub struct DiagnosticSetting {
     id: Option<String>,
-    location: Option<String>,
     name: Option<String>,
     system_data: Option<SystemDataResponse>,
-    tags: BTreeMap<String, String>,
     r#type: Option<String>,
     #[properties] event_hub_authorization_rule_id: Option<String>,
+    #[properties] event_hub_name: Option<String>,
+    #[properties] log_analytics_destination_type: Option<String>,
     #[properties] logs: Vec<DiagnosticsLogSettingsResponse>,
+    #[properties] marketplace_partner_id: Option<String>,
     #[properties] metrics: Vec<DiagnosticsMetricSettingsResponse>,
     #[properties] service_bus_rule_id: Option<String>,
     #[properties] storage_account_id: Option<String>,
@@ -468,32 +469,33 @@ pub struct DiagnosticSetting {
 #[args]
 pub struct DiagnosticSettingArgs {
     #[required] #[address] resource_uri: String,
-    #[address] #[fixed = "service"] name: String,
-    #[replaces] location: String,
-    tags: BTreeMap<String, String>,
+    #[address] name: String,
     #[properties] event_hub_authorization_rule_id: String,
+    #[properties] event_hub_name: String,
+    #[properties] log_analytics_destination_type: String,
     #[properties] logs: Vec<DiagnosticsLogSettingsArgs>,
+    #[properties] marketplace_partner_id: String,
     #[properties] metrics: Vec<DiagnosticsMetricSettingsArgs>,
     #[properties] service_bus_rule_id: String,
     #[properties] storage_account_id: String,
     #[properties] workspace_id: String,
 }
 
-#[lookup(kind = "microsoft.insights/diagnosticSettings", version = "2016-09-01",
+#[lookup(kind = "Microsoft.Insights/diagnosticSettings", version = "2021-05-01-preview",
     scope = "{resource_uri}", names = "{name}")]
 pub fn get_diagnostic_setting(args: GetDiagnosticSettingArgs) -> GetDiagnosticSettingResult;
 
 #[args]
 pub struct GetDiagnosticSettingArgs {
     #[required] #[address] resource_uri: String,
-    #[address] #[fixed = "service"] name: String,
+    #[required] #[address] name: String,
 }
 
-/// A `microsoft.insights/diagnosticSettings`, at API version `2016-09-01`.
+/// A `Microsoft.Insights/diagnosticSettings`, at API version `2021-05-01-preview`.
 ///
 /// - Required: `management_group_id`.
-/// - Replaced by a change to: `management_group_id`, `name`, `location`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.insights/2016-09-01/diagnosticsettings>
+/// - Replaced by a change to: `management_group_id`, `name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.insights/2021-05-01-preview/diagnosticsettings>
 ///
 /// ```no_run
 /// # use azure_native::{monitor::*, prelude::*}; fn declare(ctx: Context) {
@@ -501,17 +503,18 @@ pub struct GetDiagnosticSettingArgs {
 ///     .management_group_id("..."));
 /// # }
 /// ```
-#[resource(args = ManagementGroupDiagnosticSettingArgs, response = GetManagementGroupDiagnosticSettingResult, kind = "microsoft.insights/diagnosticSettings", version = "2016-09-01",
+#[resource(args = ManagementGroupDiagnosticSettingArgs, response = GetManagementGroupDiagnosticSettingResult, kind = "Microsoft.Insights/diagnosticSettings", version = "2021-05-01-preview",
     scope = "/providers/Microsoft.Management/managementGroups/{management_group_id}", names = "{name}")]
 pub struct ManagementGroupDiagnosticSetting {
     id: Option<String>,
-    location: Option<String>,
     name: Option<String>,
     system_data: Option<SystemDataResponse>,
-    tags: BTreeMap<String, String>,
     r#type: Option<String>,
     #[properties] event_hub_authorization_rule_id: Option<String>,
+    #[properties] event_hub_name: Option<String>,
+    #[properties] log_analytics_destination_type: Option<String>,
     #[properties] logs: Vec<DiagnosticsLogSettingsResponse>,
+    #[properties] marketplace_partner_id: Option<String>,
     #[properties] metrics: Vec<DiagnosticsMetricSettingsResponse>,
     #[properties] service_bus_rule_id: Option<String>,
     #[properties] storage_account_id: Option<String>,
@@ -522,25 +525,26 @@ pub struct ManagementGroupDiagnosticSetting {
 #[args]
 pub struct ManagementGroupDiagnosticSettingArgs {
     #[required] #[address] management_group_id: String,
-    #[address] #[fixed = "service"] name: String,
-    #[replaces] location: String,
-    tags: BTreeMap<String, String>,
+    #[address] name: String,
     #[properties] event_hub_authorization_rule_id: String,
+    #[properties] event_hub_name: String,
+    #[properties] log_analytics_destination_type: String,
     #[properties] logs: Vec<DiagnosticsLogSettingsArgs>,
+    #[properties] marketplace_partner_id: String,
     #[properties] metrics: Vec<DiagnosticsMetricSettingsArgs>,
     #[properties] service_bus_rule_id: String,
     #[properties] storage_account_id: String,
     #[properties] workspace_id: String,
 }
 
-#[lookup(kind = "microsoft.insights/diagnosticSettings", version = "2016-09-01",
+#[lookup(kind = "Microsoft.Insights/diagnosticSettings", version = "2021-05-01-preview",
     scope = "/providers/Microsoft.Management/managementGroups/{management_group_id}", names = "{name}")]
 pub fn get_management_group_diagnostic_setting(args: GetManagementGroupDiagnosticSettingArgs) -> GetManagementGroupDiagnosticSettingResult;
 
 #[args]
 pub struct GetManagementGroupDiagnosticSettingArgs {
     #[required] #[address] management_group_id: String,
-    #[address] #[fixed = "service"] name: String,
+    #[required] #[address] name: String,
 }
 
 /// A `Microsoft.Insights/metricAlerts`, at API version `2026-01-01`.
@@ -841,28 +845,29 @@ pub struct GetSliArgs {
     #[required] #[address] #[limits(pattern = "^[a-zA-Z0-9][a-zA-Z0-9_()~-]{2,63}$")] sli_name: String,
 }
 
-/// A `microsoft.insights/diagnosticSettings`, at API version `2016-09-01`.
+/// A `Microsoft.Insights/diagnosticSettings`, at API version `2021-05-01-preview`.
 ///
 /// - Required: nothing.
-/// - Replaced by a change to: `name`, `location`.
-/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.insights/2016-09-01/diagnosticsettings>
+/// - Replaced by a change to: `name`.
+/// - Reference: <https://learn.microsoft.com/azure/templates/microsoft.insights/2021-05-01-preview/diagnosticsettings>
 ///
 /// ```no_run
 /// # use azure_native::{monitor::*, prelude::*}; fn declare(ctx: Context) {
 /// SubscriptionDiagnosticSetting::new(&ctx, "example", SubscriptionDiagnosticSettingArgs::new());
 /// # }
 /// ```
-#[resource(args = SubscriptionDiagnosticSettingArgs, response = GetSubscriptionDiagnosticSettingResult, kind = "microsoft.insights/diagnosticSettings", version = "2016-09-01",
+#[resource(args = SubscriptionDiagnosticSettingArgs, response = GetSubscriptionDiagnosticSettingResult, kind = "Microsoft.Insights/diagnosticSettings", version = "2021-05-01-preview",
     scope = "/subscriptions/{}", names = "{name}")]
 pub struct SubscriptionDiagnosticSetting {
     id: Option<String>,
-    location: Option<String>,
     name: Option<String>,
     system_data: Option<SystemDataResponse>,
-    tags: BTreeMap<String, String>,
     r#type: Option<String>,
     #[properties] event_hub_authorization_rule_id: Option<String>,
+    #[properties] event_hub_name: Option<String>,
+    #[properties] log_analytics_destination_type: Option<String>,
     #[properties] logs: Vec<DiagnosticsLogSettingsResponse>,
+    #[properties] marketplace_partner_id: Option<String>,
     #[properties] metrics: Vec<DiagnosticsMetricSettingsResponse>,
     #[properties] service_bus_rule_id: Option<String>,
     #[properties] storage_account_id: Option<String>,
@@ -872,24 +877,25 @@ pub struct SubscriptionDiagnosticSetting {
 
 #[args]
 pub struct SubscriptionDiagnosticSettingArgs {
-    #[address] #[fixed = "service"] name: String,
-    #[replaces] location: String,
-    tags: BTreeMap<String, String>,
+    #[address] name: String,
     #[properties] event_hub_authorization_rule_id: String,
+    #[properties] event_hub_name: String,
+    #[properties] log_analytics_destination_type: String,
     #[properties] logs: Vec<DiagnosticsLogSettingsArgs>,
+    #[properties] marketplace_partner_id: String,
     #[properties] metrics: Vec<DiagnosticsMetricSettingsArgs>,
     #[properties] service_bus_rule_id: String,
     #[properties] storage_account_id: String,
     #[properties] workspace_id: String,
 }
 
-#[lookup(kind = "microsoft.insights/diagnosticSettings", version = "2016-09-01",
+#[lookup(kind = "Microsoft.Insights/diagnosticSettings", version = "2021-05-01-preview",
     scope = "/subscriptions/{}", names = "{name}")]
 pub fn get_subscription_diagnostic_setting(args: GetSubscriptionDiagnosticSettingArgs) -> GetSubscriptionDiagnosticSettingResult;
 
 #[args]
 pub struct GetSubscriptionDiagnosticSettingArgs {
-    #[address] #[fixed = "service"] name: String,
+    #[required] #[address] name: String,
 }
 
 /// A `Microsoft.Monitor/accounts/healthmodels`, at API version `2025-05-03-preview`.
@@ -1422,7 +1428,7 @@ pub struct Logprofile {
     r#type: Option<String>,
     #[properties] categories: Vec<String>,
     #[properties] locations: Vec<String>,
-    #[properties] retention_policy: Option<RetentionPolicyResponse>,
+    #[properties] retention_policy: Option<MicrosoftCommonRetentionPolicyResponse>,
     #[properties] service_bus_rule_id: Option<String>,
     #[properties] storage_account_id: Option<String>,
     azure_api_version: Option<String>,
@@ -2742,26 +2748,30 @@ pub struct DestinationsSpecResponseAzureMonitorMetrics {
 #[args]
 pub struct DiagnosticsLogSettingsArgs {
     category: String,
+    category_group: String,
     #[required] enabled: bool,
-    retention_policy: MicrosoftCommonRetentionPolicyArgs,
+    retention_policy: RetentionPolicyArgs,
 }
 
 #[response]
 pub struct DiagnosticsLogSettingsResponse {
     category: Option<String>,
+    category_group: Option<String>,
     enabled: Option<bool>,
     retention_policy: Option<RetentionPolicyResponse>,
 }
 
 #[args]
 pub struct DiagnosticsMetricSettingsArgs {
+    category: String,
     #[required] enabled: bool,
-    retention_policy: MicrosoftCommonRetentionPolicyArgs,
-    #[required] time_grain: String,
+    retention_policy: RetentionPolicyArgs,
+    time_grain: String,
 }
 
 #[response]
 pub struct DiagnosticsMetricSettingsResponse {
+    category: Option<String>,
     enabled: Option<bool>,
     retention_policy: Option<RetentionPolicyResponse>,
     time_grain: Option<String>,
@@ -3911,6 +3921,12 @@ pub struct MicrosoftCommonRetentionPolicyArgs {
     #[required] enabled: bool,
 }
 
+#[response]
+pub struct MicrosoftCommonRetentionPolicyResponse {
+    days: Option<i64>,
+    enabled: Option<bool>,
+}
+
 #[args]
 pub struct MicrosoftCommonSmsReceiverArgs {
     #[required] country_code: String,
@@ -4829,6 +4845,12 @@ pub struct ResourceMetricSignalDefinitionPropertiesResponse {
     signal_kind: Option<String>,
     tags: BTreeMap<String, String>,
     time_grain: Option<String>,
+}
+
+#[args]
+pub struct RetentionPolicyArgs {
+    #[required] #[limits(min = 0)] days: i64,
+    #[required] enabled: bool,
 }
 
 #[response]
