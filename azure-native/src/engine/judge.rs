@@ -10,6 +10,8 @@ use crate::state::Record;
 
 impl Pass<'_> {
     /// Decides, and returns the live body too.
+    ///
+    /// Every resource of a stack waits here at once for its listing, so the rarer reads are boxed to keep this small.
     pub(super) async fn judge(&self, member: &Member<'_>, above: &Above) -> Result<(Verdict, Option<Value>), Failure> {
         let (run, declared) = (self.run, &member.declared);
         let identity = self.identify(member)?;
@@ -30,33 +32,15 @@ impl Pass<'_> {
             Live::Present(run.masked(body, id, &inputs, Some(member.kind)))
         };
         situation.live = match (recorded, &situation.identity.id) {
-            (Some(_), _) if situation.doom.is_some() => Live::Unread,
-            (Some(_), _) if above.iter().any(|(_, ending)| ending.fresh) => Live::Absent,
-            (Some(old), _) if run.is_being_deleted_unfollowed(&old.id) => Live::Absent,
-            // A new API version gets a new baseline, which would hide any drift for good.
-            (Some(old), _)
-                if run.options.no_refresh && !old.dirty && declared.api_version.as_ref() == Some(&old.api_version) =>
-            {
-                Live::Unread
+            (Some(old), _) => match self.presumed(declared, old, &situation, above) {
+                Some(presumed) => presumed,
+                None => {
+                    self.refreshed(declared, old, &situation).await?.map_or(Live::Absent, |body| mask(body, &old.id))
+                }
+            },
+            (None, Some(id)) => {
+                Box::pin(self.occupant(member, id, above)).await?.map_or(Live::Absent, |body| mask(body, id))
             }
-            (Some(old), _) => {
-                let unchanged =
-                    decide(declared, &run.ledger, &situation).is_ok_and(|verdict| verdict.action == Action::Same);
-                let listed =
-                    if unchanged && declared.ignored == old.ignored { run.listed_unchanged(old).await } else { None };
-                let live = if listed.is_some() { listed } else { self.read_at_either_version(old, declared).await? };
-                // To create is to overwrite, so an absence is confirmed just before that.
-                let live = match live {
-                    None if self.approval.is_some() => {
-                        run.remote
-                            .get(&old.id, declared.api_version.as_ref().unwrap_or(&old.api_version), &old.inputs)
-                            .await?
-                    }
-                    live => live,
-                };
-                live.map_or(Live::Absent, |body| mask(body, &old.id))
-            }
-            (None, Some(id)) => self.occupant(member, id, above).await?.map_or(Live::Absent, |body| mask(body, id)),
             (None, None) => Live::Unread,
         };
         let mut verdict = decide(declared, &run.ledger, &situation)?;
@@ -65,14 +49,53 @@ impl Pass<'_> {
         }
         if let Some(id) = verdict.id.as_ref().filter(|_| verdict.kept.is_none()) {
             let is_new_name = verdict.id != situation.identity.id;
-            if is_new_name && run.ledger.get(id).is_none() && self.occupant(member, id, above).await?.is_some() {
+            if is_new_name
+                && run.ledger.get(id).is_none()
+                && Box::pin(self.occupant(member, id, above)).await?.is_some()
+            {
                 return Err(Refusal::exists(id).into());
             }
-            self.check_creation(member, id, &verdict).await?;
+            Box::pin(self.check_creation(member, id, &verdict)).await?;
         }
         self.board.claim(member.node, verdict.id.as_ref())?;
         verdict.id.iter().for_each(|id| run.note_secrets(id, &declared.inputs));
         Ok((verdict, if let Live::Present(body) = situation.live { Some(body) } else { None }))
+    }
+
+    /// What is taken for a recorded resource's state, where no read is needed.
+    fn presumed(&self, declared: &Declared, old: &Record, situation: &Situation, above: &Above) -> Option<Live> {
+        if situation.doom.is_some() {
+            return Some(Live::Unread);
+        }
+        if above.iter().any(|(_, ending)| ending.fresh) || self.run.is_being_deleted_unfollowed(&old.id) {
+            return Some(Live::Absent);
+        }
+        // A new API version gets a new baseline, which would hide any drift for good.
+        let same_version = declared.api_version.as_ref() == Some(&old.api_version);
+        (self.run.options.no_refresh && !old.dirty && same_version).then_some(Live::Unread)
+    }
+
+    /// The live body of a recorded resource. A list can answer only for one that the program leaves as it is.
+    async fn refreshed(
+        &self,
+        declared: &Declared,
+        old: &Record,
+        situation: &Situation,
+    ) -> Result<Option<Value>, Failure> {
+        let run = self.run;
+        let is_kept = declared.ignored == old.ignored
+            && decide(declared, &run.ledger, situation).is_ok_and(|verdict| verdict.action == Action::Same);
+        if is_kept && let Some(listed) = run.listed_unchanged(old).await {
+            return Ok(Some(listed));
+        }
+        match Box::pin(self.read_at_either_version(old, declared)).await? {
+            // To create is to overwrite, so an absence is confirmed just before that.
+            None if self.approval.is_some() => {
+                let version = declared.api_version.as_ref().unwrap_or(&old.api_version);
+                Box::pin(run.remote.get(&old.id, version, &old.inputs)).await
+            }
+            live => Ok(live),
+        }
     }
 
     /// Drift shows at the baseline's API version. Only where Azure has retired that is the new one used.

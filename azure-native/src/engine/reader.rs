@@ -13,8 +13,8 @@ use super::failure::Failure;
 use super::remote::Remote;
 use super::run::Run;
 use crate::model::{ApiVersion, ResourceId, Value};
-use crate::plan::Ledger;
 use crate::plan::body::completed;
+use crate::plan::{Ledger, drift};
 use crate::state::Record;
 
 /// Fewer siblings are read one by one: a list costs a request, and may bring thousands of others.
@@ -27,6 +27,8 @@ type Listing = Option<Rc<HashMap<ResourceId, Value>>>;
 #[derive(Default)]
 pub(super) struct Reader {
     bodies: Shared<(ResourceId, ApiVersion, String), Result<Option<Value>, Failure>>,
+    /// Whether each subscription answers.
+    reachable: Shared<String, Result<(), Failure>>,
     listings: Shared<Collection, Listing>,
     /// How many members of each collection are recorded or about to be created.
     wanted: RefCell<HashMap<Collection, usize>>,
@@ -75,10 +77,9 @@ impl Run<'_> {
     pub(super) async fn read_recorded(&self, record: &Record) -> Result<Option<Value>, Failure> {
         let live = self.read(&record.id, &record.api_version, &record.inputs).await?;
         if let (None, Some(subscription)) = (&live, record.id.subscription()) {
-            let id = ResourceId::parse(&format!("/subscriptions/{subscription}")).map_err(Failure::new)?;
-            let reach =
-                async { Ok(Box::pin(self.remote.client.confirm_reachable(subscription)).await.map(|()| None)?) };
-            self.reader.once((&id, &ApiVersion::new(""), "reachable".to_owned()), reach).await?;
+            let answer = self.reader.reachable.borrow_mut().entry(subscription.to_lowercase()).or_default().clone();
+            let ask = async || Ok(Box::pin(self.remote.client.confirm_reachable(subscription)).await?);
+            answer.get_or_init(ask).await.clone()?;
         }
         Ok(live)
     }
@@ -95,8 +96,13 @@ impl Run<'_> {
             tokio::task::yield_now().await;
             let pages = self.reader.wanted.borrow().get(&key).map_or(wanted, |wanted| wanted / 2);
             // Some types have no list, and some roles may not list. Single reads then tell the truth.
-            let items = self.remote.list_within(id.collection(), version, pages).await?;
-            Some(Rc::new(items.into_iter().collect()))
+            let items = Box::pin(self.remote.list_within(id.collection(), version, pages)).await?;
+            // Most items equal their baselines, and a copy of one of those takes no memory.
+            let shared = |(id, body): (ResourceId, Value)| match self.ledger.get(&id) {
+                Some(record) if record.baseline == body => (record.id.clone(), record.baseline.clone()),
+                _ => (id, body),
+            };
+            Some(Rc::new(items.into_iter().map(shared).collect()))
         };
         listing.get_or_init(list).await.clone()
     }
@@ -104,7 +110,10 @@ impl Run<'_> {
     /// What a list shows of `record`, if that is free of drift, with the fields that lists leave out.
     pub(super) async fn listed_unchanged(&self, record: &Record) -> Option<Value> {
         let mut listed = self.listing(&record.id, &record.api_version).await?.get(&record.id)?.clone();
-        if !crate::plan::drift(&record.inputs, &record.baseline, &listed, &record.ignored, record.rules()).is_empty() {
+        if listed == record.baseline {
+            return Some(listed);
+        }
+        if !drift(&record.inputs, &record.baseline, &listed, &record.ignored, record.rules()).is_empty() {
             return None;
         }
         completed(&mut listed, &record.baseline);

@@ -1,14 +1,16 @@
-//! A map as one sorted list.
+//! A map as one sorted list, which its copies share until one of them is changed.
 //!
-//! A body is many maps of two or three entries, and a stack holds several bodies for each resource.
-//! A `BTreeMap` takes over 600 bytes for each of them, which triples a large stack's memory.
+//! A body is many maps of two or three entries, and a `BTreeMap` takes over 600 bytes for each. A
+//! resource's inputs are also in its verdict, its record and the journal, and sharing makes those one.
+
+use std::sync::Arc;
 
 use super::Value;
 
 /// Entries in the order of their keys.
 #[doc(hidden)]
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Map(Vec<(String, Value)>);
+pub struct Map(Arc<Vec<(String, Value)>>);
 
 type Entry = (String, Value);
 type Iter<'m> = std::iter::Map<std::slice::Iter<'m, Entry>, fn(&Entry) -> (&String, &Value)>;
@@ -16,6 +18,10 @@ type Iter<'m> = std::iter::Map<std::slice::Iter<'m, Entry>, fn(&Entry) -> (&Stri
 impl Map {
     pub(crate) fn new() -> Self {
         Self::default()
+    }
+
+    fn entries_mut(&mut self) -> &mut Vec<Entry> {
+        Arc::make_mut(&mut self.0)
     }
 
     fn find(&self, key: &str) -> Result<usize, usize> {
@@ -39,16 +45,16 @@ impl Map {
     }
 
     pub(crate) fn get_mut(&mut self, key: &str) -> Option<&mut Value> {
-        self.find(key).ok().map(|at| &mut self.0[at].1)
+        self.find(key).ok().map(|at| &mut self.entries_mut()[at].1)
     }
 
     /// The value under `key`, which `make` gives if there is none.
     pub(crate) fn get_or_insert_with(&mut self, key: String, make: impl FnOnce() -> Value) -> &mut Value {
         let at = self.find(&key).unwrap_or_else(|at| {
-            self.0.insert(at, (key, make()));
+            self.entries_mut().insert(at, (key, make()));
             at
         });
-        &mut self.0[at].1
+        &mut self.entries_mut()[at].1
     }
 
     pub(crate) fn insert(&mut self, key: String, value: Value) {
@@ -56,11 +62,11 @@ impl Map {
     }
 
     pub(crate) fn remove(&mut self, key: &str) -> Option<Value> {
-        self.find(key).ok().map(|at| self.0.remove(at).1)
+        self.find(key).ok().map(|at| self.entries_mut().remove(at).1)
     }
 
     pub(crate) fn retain(&mut self, mut keep: impl FnMut(&String, &mut Value) -> bool) {
-        self.0.retain_mut(|(key, value)| keep(key, value));
+        self.entries_mut().retain_mut(|(key, value)| keep(key, value));
     }
 
     pub(crate) fn iter(&self) -> Iter<'_> {
@@ -68,7 +74,7 @@ impl Map {
     }
 
     pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = (&String, &mut Value)> {
-        self.0.iter_mut().map(|(key, value)| (&*key, value))
+        self.entries_mut().iter_mut().map(|(key, value)| (&*key, value))
     }
 
     pub(crate) fn keys(&self) -> impl Iterator<Item = &String> {
@@ -80,7 +86,7 @@ impl Map {
     }
 
     pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
-        self.0.iter_mut().map(|(_, value)| value)
+        self.entries_mut().iter_mut().map(|(_, value)| value)
     }
 }
 
@@ -94,13 +100,13 @@ impl FromIterator<Entry> for Map {
             entries.dedup_by(|a, b| a.0 == b.0);
         }
         entries.shrink_to_fit();
-        Self(entries)
+        Self(Arc::new(entries))
     }
 }
 
 impl Extend<Entry> for Map {
     fn extend<I: IntoIterator<Item = Entry>>(&mut self, entries: I) {
-        *self = std::mem::take(&mut self.0).into_iter().chain(entries).collect();
+        *self = std::mem::take(self).into_iter().chain(entries).collect();
     }
 }
 
@@ -115,7 +121,7 @@ impl IntoIterator for Map {
     type IntoIter = std::vec::IntoIter<Entry>;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
+        Arc::unwrap_or_clone(self.0).into_iter()
     }
 }
 
@@ -140,5 +146,15 @@ mod tests {
         map.insert("a".into(), "5".into());
         assert_eq!(Value::Object(map.clone()).to_string(), r#"{"a":"5","b":"4","c":"3"}"#);
         assert_eq!((map.remove("b"), map.get("b"), map.keys().count()), (Some("4".into()), None, 2));
+    }
+
+    #[test]
+    fn a_change_does_not_reach_a_copy() {
+        let mut map = Map::from([("a".into(), Value::Object(Map::from([("b".into(), "old".into())])))]);
+        let copy = Value::Object(map.clone());
+        *map.get_mut("a").unwrap().get_mut("b").unwrap() = "new".into();
+        map.insert("c".into(), Value::Null);
+        assert_eq!(copy.to_string(), r#"{"a":{"b":"old"}}"#);
+        assert_eq!(Value::Object(map).to_string(), r#"{"a":{"b":"new"},"c":null}"#);
     }
 }
