@@ -2,18 +2,33 @@
 """Measures azure-native beside Terraform. With no part named, it runs all and rewrites docs/performance.md."""
 
 import argparse
+import itertools
 import os
 import shutil
+import statistics
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from bench import ROOT, TERRAFORM, Usage, emulator, measure, median
 from report import Row, line, publish
 
 NO_OP = "preview --expect-no-changes"
+TEMPLATE = ROOT / "azure-native-codegen/src/bin/cargo-azure-native/template/Cargo.toml.in"
+
+# azure_core_macros 1.0 compiles only if something turns on `extra-traits` in the syn that it uses.
+BARE = """[package]
+name = "NAME"
+edition = "2024"
+
+[dependencies]
+azure_identity = "=1.0.0"
+
+[build-dependencies]
+syn = { version = "2", features = ["extra-traits"] }
+"""
 
 
 def row(work: str, what: str, unit: str, ours: float, limit: float, basis: str = "", theirs: float | None = None) -> Row:
@@ -77,11 +92,10 @@ def scale() -> Iterator[Row]:
     yield row("First deployment of a chain 10,000 deep", "Peak memory", "MiB", chain.mib, 300)
 
 
-def project(folder: Path, dependency: str, source: str) -> Path:
-    """A crate as a user would make it, with cargo's default profile and this repository's locked versions."""
+def project(folder: Path, manifest: str, source: str) -> Path:
+    """A crate as a user would make it, with this repository's locked versions."""
     (folder / "src").mkdir(parents=True)
-    manifest = f'[package]\nname = "{folder.name}"\nversion = "0.0.0"\nedition = "2024"\n\n[dependencies]\n{dependency}\n'
-    (folder / "Cargo.toml").write_text(manifest)
+    (folder / "Cargo.toml").write_text(manifest.replace("NAME", folder.name))
     (folder / "src/main.rs").write_text(source)
     shutil.copy(ROOT / "Cargo.lock", folder)
     subprocess.run(["cargo", "fetch", "--quiet"], cwd=folder, check=True)
@@ -90,25 +104,40 @@ def project(folder: Path, dependency: str, source: str) -> Path:
 
 def builds() -> Iterator[Row]:
     source = (ROOT / "examples/quickstart.rs").read_text()
+    # Cargo compiles a path dependency incrementally, and one from a registry or from git not.
+    template = TEMPLATE.read_text().replace("SOURCE", f'{{ git = "{ROOT.as_uri()}" }}')
     toolchain = {name: os.environ.get(name, str(Path.home() / home)) for name, home in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")]}
     toolchain["PATH"] = os.environ["PATH"]
     with tempfile.TemporaryDirectory() as name, emulator() as azure:
         env = {**azure.ours, **toolchain}
-        bare = project(Path(name) / "bare", 'azure_identity = "=1.0.0"', "fn main() {}\n")
-        ours = project(Path(name) / "quickstart", f'azure-native = {{ path = "{ROOT / "azure-native"}" }}', source)
-        floor, cold = [measure(["cargo", "build", "--offline"], env, crate) for crate in (bare, ours)]
-        basis = f"1.25 × the {floor.seconds:.0f} s of azure_identity alone"
-        yield row("Cold debug build of the quickstart", "Time", "s", cold.seconds, 1.25 * floor.seconds, basis)
+        bare = project(Path(name) / "bare", BARE, "fn main() {}\n")
+        ours = {
+            "cargo's default profile": project(Path(name) / "plain", template.split("[dev-dependencies]")[0], source),
+            "the profile that `new` writes": project(Path(name) / "new", template, source),
+        }
 
-        measure(["cargo", "run", "--offline", "--", "up", "--yes"], env, ours)
-        tags = iter(range(5))
+        def cold(crate: Path) -> float:
+            shutil.rmtree(crate / "target", ignore_errors=True)
+            return measure(["cargo", "build", "--offline"], env, crate).seconds
 
-        def edit() -> Usage:
-            (ours / "src/main.rs").write_text(source.replace("nginx:1.27", f"nginx:1.28.{next(tags)}"))
-            return measure(["cargo", "run", "--offline", "--", "preview"], env, ours)
+        # In turn, so that a slow minute of the machine does not fall on one of them.
+        rounds = [[cold(crate) for crate in (bare, *ours.values())] for _ in range(3)]
+        floor, *colds = map(statistics.median, zip(*rounds, strict=True))
+        for profile, seconds in zip(ours, colds, strict=True):
+            basis = f"1.25 × the {floor:.0f} s of azure_identity alone"
+            yield row(f"Cold debug build of the quickstart, {profile}", "Time", "s", seconds, 1.25 * floor, basis)
 
-        seconds, theirs = median(5, edit).seconds, no_op(1, 0)[1].seconds
-        yield row("Edit a line, `cargo run -- preview`", "Time", "s", seconds, theirs, "a no-op plan of 1 group", theirs)
+        tags = itertools.count()
+
+        def edit(crate: Path) -> Usage:
+            (crate / "src/main.rs").write_text(source.replace("nginx:1.27", f"nginx:1.28.{next(tags)}"))
+            return measure(["cargo", "run", "--offline", "--", "preview"], env, crate)
+
+        for profile, crate in ours.items():
+            measure(["cargo", "run", "--offline", "--", "up", "--yes"], env, crate)
+            seconds, theirs = median(5, partial(edit, crate)).seconds, no_op(1, 0)[1].seconds
+            work = f"Edit a line, `cargo run -- preview`, {profile}"
+            yield row(work, "Time", "s", seconds, theirs, "a no-op plan of 1 group", theirs)
 
 
 PARTS: dict[str, Callable[[], Iterator[Row]]] = {part.__name__: part for part in (previews, throttled, graph, scale, builds)}

@@ -13,7 +13,6 @@ use super::send::Request;
 use super::{ArmError, Client, Gate, Json, Result, lock};
 use crate::model::{ApiVersion, ResourceId};
 
-const API_VERSION: &str = "2021-04-01";
 const PATIENCE: Duration = Duration::from_secs(600);
 /// One write can need several providers, and a region can hear of a registration late.
 const MAX_ROUNDS: usize = 6;
@@ -58,7 +57,7 @@ impl Client {
 
     async fn register(&self, provider: &str, gate: Option<Gate>) -> Result<()> {
         tracing::info!(provider, "registering a resource provider");
-        let version = ApiVersion::new(API_VERSION);
+        let version = ApiVersion::platform();
         let mut register = self.request(reqwest::Method::POST, &format!("{provider}/register"), &version, &[])?;
         register.gate = gate;
         let mut answer = self.send(&register).await?.json()?.unwrap_or_default();

@@ -12,8 +12,6 @@ use crate::program::{Declaration, Inputs, Kind, ResourceOptions, Setting, Split}
 /// ARM takes no larger request.
 const MAX_BODY: usize = 4 << 20;
 
-const GROUP_VERSION: &str = "2021-04-01";
-
 /// Resolved args, with the id as far as it is known.
 pub(super) struct Resolved {
     pub(super) split: Split,
@@ -142,7 +140,7 @@ impl Pass<'_> {
             _ if declared.collection.is_none() => Some(Value::Unknown),
             (_, Some((_, ending))) => ending.location.clone(),
             (Some(group), None) => {
-                let live = self.run.read(group, &ApiVersion::new(GROUP_VERSION), &Value::Null).await?;
+                let live = self.run.read(group, &ApiVersion::platform(), &Value::Null).await?;
                 live.and_then(|live| live.extract(&path))
             }
             (None, None) => None,

@@ -13,9 +13,6 @@ use crate::plan::inline::stand_in;
 use crate::rules::{self, Lifecycle, is_azure_made};
 use crate::state::Record;
 
-/// The version at which a group lists its contents.
-const GROUP_CONTENTS: &str = "2021-04-01";
-
 /// How Azure says that this kind of account has no such service, and so no such children.
 const NO_SUCH_SERVICE: [&str; 2] = ["FeatureNotSupportedForAccount", "BadRequest"];
 
@@ -54,7 +51,7 @@ impl Run<'_> {
     fn listings(&self, record: &Record) -> BTreeMap<String, (ApiVersion, bool)> {
         let id = &record.id;
         if id.is_group() {
-            return [(format!("{id}/resources"), (ApiVersion::new(GROUP_CONTENTS), true))].into();
+            return [(format!("{id}/resources"), (ApiVersion::platform(), true))].into();
         }
         let by_rule =
             record.rules().children.iter().map(|child| (format!("{id}/{child}"), (record.api_version.clone(), true)));

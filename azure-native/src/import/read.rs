@@ -12,7 +12,6 @@ use crate::model::{ApiVersion, MAX_DEPTH, PropertyPath, ResourceId, Value};
 use crate::rules::{self, Lifecycle, is_azure_made};
 
 const AT_ONCE: usize = 16;
-const PLATFORM_VERSION: &str = "2021-04-01";
 
 /// What a group holds and `/resources` does not list. Each listing has the group's own and those on anything in it.
 const UNLISTED: [&str; 4] = [
@@ -144,10 +143,7 @@ impl Reader<'_> {
         };
         if id.is_group() {
             let unlisted = UNLISTED.iter().map(|kind| listing(format!("{id}/providers/{kind}")));
-            return [(format!("{id}/resources"), ApiVersion::new(PLATFORM_VERSION))]
-                .into_iter()
-                .chain(unlisted)
-                .collect();
+            return [(format!("{id}/resources"), ApiVersion::platform())].into_iter().chain(unlisted).collect();
         }
         let more = MORE_CHILDREN.iter().filter(|(parent, _)| parent.eq_ignore_ascii_case(&arm_type)).map(|(_, it)| *it);
         let children = rules::of(&arm_type).children.iter().map(String::as_str).chain(more);
@@ -191,7 +187,7 @@ impl Reader<'_> {
         let (namespace, kind) = arm_type.split_once('/').unwrap_or_default();
         let subscription = id.subscription().unwrap_or(self.client.subscription_id());
         let path = format!("/subscriptions/{subscription}/providers/{namespace}/resourceTypes");
-        let types = match self.client.list(&path, &ApiVersion::new(PLATFORM_VERSION)).await {
+        let types = match self.client.list(&path, &ApiVersion::platform()).await {
             Err(error) if matches!(error.status(), Some(400 | 404)) => Vec::new(),
             types => types.map_err(Unread::Stop)?,
         };

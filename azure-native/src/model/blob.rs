@@ -45,6 +45,7 @@ pub(crate) fn name(encoded: &str) -> Option<String> {
 }
 
 /// Where a blob's bytes are. A file is read again for its upload, so that a large site is never all in memory.
+#[cfg_attr(not(feature = "storage"), allow(dead_code))]
 pub(crate) enum Source {
     Text(String),
     File(PathBuf),
@@ -58,6 +59,7 @@ pub(crate) fn digest(bytes: &[u8]) -> String {
 }
 
 /// Makes `source` known to [`sources`] for as long as the result is kept.
+#[cfg_attr(not(feature = "storage"), allow(dead_code))]
 pub(crate) fn offer(digest: &str, source: Source) -> Arc<Source> {
     let source = Arc::new(source);
     let mut all = SOURCES.lock().unwrap_or_else(PoisonError::into_inner);

@@ -22,6 +22,11 @@ impl ApiVersion {
         }
     }
 
+    /// The version at which we read ARM's own things: groups, their contents, and providers.
+    pub(crate) fn platform() -> Self {
+        Self::new("2021-04-01")
+    }
+
     /// A version from our own code or data.
     pub(crate) fn new(text: &str) -> Self {
         Self(text.to_ascii_lowercase())

@@ -27,6 +27,7 @@ struct TypedKind {
     /// `None` where an argument chooses the type, and only an id is given.
     arm_type: Option<String>,
     /// What [`Declared::register_adapted`] keeps alive until the engine has finished with the resource.
+    #[cfg_attr(not(any(feature = "keyvault", feature = "storage")), allow(dead_code))]
     kept: OnceLock<Box<dyn Send + Sync>>,
 }
 
