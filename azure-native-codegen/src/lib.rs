@@ -3,6 +3,10 @@
 //! The work has two halves. [`regenerate`] joins the type data with Pulumi's names and records what it decided in a
 //! [`Catalog`]. A catalog and the type data of one API version are then enough to write a module, which is how
 //! `cargo azure-native add` gives users the names that the library has.
+//!
+//! This library serves that command and `cargo regenerate` alone. It has no stable API.
+
+#![doc(hidden)]
 
 mod case;
 mod catalog;

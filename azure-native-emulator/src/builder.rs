@@ -146,6 +146,7 @@ impl Builder {
     }
 
     /// Accepts a resource whose parent does not exist, for types whose parents nobody can create.
+    #[doc(hidden)]
     pub fn implicit_parents(mut self, accept: bool) -> Self {
         self.settings.implicit_parents = accept;
         self

@@ -211,6 +211,7 @@ impl Emulator {
     }
 
     /// The ids, in lower case, of the resources whose operations cannot finish yet.
+    #[doc(hidden)]
     pub fn running_operations(&self) -> Vec<String> {
         self.service.inspect(|arm| arm.store.running().map(|operation| operation.target.to_lowercase()).collect())
     }

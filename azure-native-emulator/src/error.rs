@@ -12,6 +12,7 @@ pub enum Error {
     Listen(#[source] io::Error),
     /// A file could not be read or written.
     #[error("the emulator could not use {}: {source}", path.display())]
+    #[non_exhaustive]
     File {
         /// The file.
         path: PathBuf,
@@ -23,6 +24,7 @@ pub enum Error {
     WrongKey(PathBuf),
     /// The saved contents come from a later release.
     #[error("{} has format {version}, which is newer than this emulator; upgrade, or delete the file to start empty", path.display())]
+    #[non_exhaustive]
     NewerFormat {
         /// The file.
         path: PathBuf,
@@ -31,6 +33,7 @@ pub enum Error {
     },
     /// The saved contents cannot be read.
     #[error("{} is damaged at byte {offset}; delete the file to start empty", path.display())]
+    #[non_exhaustive]
     Damaged {
         /// The file.
         path: PathBuf,
@@ -39,6 +42,7 @@ pub enum Error {
     },
     /// The type data cannot be used.
     #[error("{} is not Azure's type data: {reason}", path.display())]
+    #[non_exhaustive]
     TypeData {
         /// The folder, archive or file.
         path: PathBuf,
@@ -47,6 +51,7 @@ pub enum Error {
     },
     /// The emulated ARM refused an edit made by hand.
     #[error("the emulator answered {status} {code}: {message}")]
+    #[non_exhaustive]
     Refused {
         /// The HTTP status.
         status: u16,

@@ -128,6 +128,7 @@ pub enum Phase {
 
 /// What a hook decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Flow {
     /// Carry on, even if the client has gone.
     Continue,

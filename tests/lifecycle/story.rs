@@ -47,7 +47,7 @@ impl Story {
 
     pub fn on(azure: Builder) -> Self {
         let (azure, folder) = (Arc::new(azure.start().unwrap()), Arc::new(tempfile::tempdir().unwrap()));
-        Self { azure, folder, stack: Stack::default(), options: Options::new() }.stack_named("dev")
+        Self { azure, folder, stack: Stack::new("shop", "dev"), options: Options::new() }.stack_named("dev")
     }
 
     pub fn stack_named(&self, name: &str) -> Self {

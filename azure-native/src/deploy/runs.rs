@@ -122,7 +122,7 @@ impl Stack {
         }
         let config = match work {
             // No program runs, so a broken config file need not stand in the way.
-            Work::Refresh | Work::Destroy => Config::default(),
+            Work::Refresh | Work::Destroy => Config::empty(),
             _ => Config::load(&site.project, &site.name, &self.config, &site.keys).await.map_err(Error::new)?,
         };
         let (connection, server) = if self.local {

@@ -25,12 +25,7 @@ impl Site {
 }
 
 impl Stack {
-    /// The project's name.
-    ///
-    /// # Errors
-    ///
-    /// If the project's file is not valid, or the name can't be a project's.
-    pub fn project_name(&self) -> Result<String, Error> {
+    pub(crate) fn project_name(&self) -> Result<String, Error> {
         Ok(self.project(&self.environment())?.name().to_owned())
     }
 

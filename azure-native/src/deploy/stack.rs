@@ -9,7 +9,7 @@ use crate::model::Environment;
 ///
 /// Making one touches nothing, and a mistake in it is reported by the first operation. Only `preview`, `up`,
 /// `refresh` and `destroy` sign in to Azure Resource Manager.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 #[must_use]
 pub struct Stack {
     pub(super) name: String,
@@ -35,7 +35,17 @@ impl Stack {
 
     /// The stack `name` of the project that the command line would find for the running program.
     pub fn of_this_program(name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..Self::default() }
+        Self {
+            name: name.into(),
+            project: None,
+            folder: None,
+            local: false,
+            config: Vec::new(),
+            variables: Vec::new(),
+            isolated: false,
+            time_scale: None,
+            failing_append: None,
+        }
     }
 
     /// Where `azure-native.toml`, the config file and, by default, the state are.

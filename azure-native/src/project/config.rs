@@ -27,6 +27,10 @@ const OVERRIDE: &str = "--config";
 pub struct Config(Arc<Setting>, Arc<Mutex<Vec<Secret<String>>>>);
 
 impl Config {
+    pub(crate) fn empty() -> Self {
+        Self(Arc::new(Setting::table("config")), Arc::default())
+    }
+
     /// The value of `key`, or `None` if it is not set.
     ///
     /// # Errors
@@ -208,12 +212,6 @@ fn set(setting: &mut Setting, key: &str, text: &str) -> Result<(), ConfigError> 
 }
 
 /// No settings.
-impl Default for Config {
-    fn default() -> Self {
-        Self(Arc::new(Setting::table("config")), Arc::default())
-    }
-}
-
 /// Keys only: a value from the command line may be meant as a secret.
 impl fmt::Debug for Config {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
