@@ -5,7 +5,7 @@ use tokio::sync::Semaphore;
 use super::failure::Failure;
 use crate::arm::{ArmError, Client, Driver, Drivers, Started, Write};
 use crate::model::{ApiVersion, MAX_DEPTH, PropertyPath, ResourceId, Value};
-use crate::rules;
+use crate::rules::{self, is_read_by_list};
 
 /// More requests at once would only wait for ARM's budget, each on a connection of its own.
 pub(super) const IN_FLIGHT: usize = 64;
@@ -23,10 +23,6 @@ pub(super) fn checked(body: serde_json::Value) -> Result<Value, Failure> {
         return Err(Failure::new(format!("Azure's answer nests far more than {MAX_DEPTH} levels deep")));
     }
     Ok(body)
-}
-
-fn is_read_by_list(id: &ResourceId) -> bool {
-    rules::of(&id.arm_type()).read_by_list.iter().any(|name| name.eq_ignore_ascii_case(id.name()))
 }
 
 fn identified(items: Vec<serde_json::Value>) -> Vec<(ResourceId, Value)> {

@@ -10,7 +10,15 @@ use crate::rules;
 const BOOKKEEPING: [&str; 5] = ["etag", "provisioningState", "resourceGuid", "systemData", "uniqueId"];
 
 /// Typed properties that report a state. A program that declared one would set it back on every write.
-const STATUS: [&str; 3] = ["effectiveOutboundIPs", "nodeImageVersion", "powerState"];
+const STATUS: [&str; 7] = [
+    "effectiveOutboundIPs",
+    "nodeImageVersion",
+    "peeringState",
+    "peeringSyncLevel",
+    "powerState",
+    "remoteAddressSpace",
+    "remoteVirtualNetworkAddressSpace",
+];
 
 /// What a write needs and Azure never returns, though it is no secret. A link in the third column can replace it.
 const UNRETURNED: [(&str, &str, &str); 2] = [
@@ -65,6 +73,10 @@ impl Place {
     fn item(&self, at: usize, item: &Value) -> Self {
         let name = item.get("name").and_then(Value::as_str).map_or_else(|| at.to_string(), str::to_owned);
         Self { path: self.path.join(Segment::Index(at)), label: format!("{}.{name}", self.label), ..*self }
+    }
+
+    fn shown(&self) -> String {
+        Some(self.label.trim_start_matches('.')).filter(|label| !label.is_empty()).unwrap_or("properties").to_owned()
     }
 
     fn last_key(&self) -> &str {
@@ -176,7 +188,7 @@ impl Reducer<'_> {
     }
 
     fn hide(&mut self, place: &Place, live: Option<&Value>) -> Value {
-        let label = place.label.trim_start_matches('.').to_owned();
+        let label = place.shown();
         self.found.secrets.push(Hidden { path: place.path.clone(), label, returned: !is_masked(live) });
         Value::Number((self.found.secrets.len() - 1).into()).secret()
     }
@@ -268,7 +280,7 @@ impl Reducer<'_> {
             }
             let is_keyed = matches!(live, Some(Value::Object(entries)) if !entries.is_empty());
             if !is_keyed && (live.is_some() || !place.is_in_list()) {
-                self.found.unseen.push(place.label.trim_start_matches('.').to_owned());
+                self.found.unseen.push(place.shown());
             }
         }
         let Some(live) = live else {

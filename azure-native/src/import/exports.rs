@@ -1,15 +1,19 @@
-//! Takes ids and names from a Pulumi export or a Terraform state. Nothing else in them is used, and no value is quoted.
+//! Takes ids and names from a Pulumi export or a Terraform state. No other value in them is kept or quoted.
 
 use std::collections::HashMap;
 use std::path::Path;
 
 use serde_json::Value as Json;
 
+use super::azurerm::Entry;
+use super::inline::Mentions;
 use super::{ImportError, Skipped, Wanted};
 use crate::model::{ApiVersion, ResourceId};
 use crate::state::files;
 
 const MAX_FILE: u64 = 512 << 20;
+
+const PART: &str = "it is a part of another resource, and is imported if that one is";
 
 /// Whose file it is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -93,6 +97,17 @@ impl Listing {
         }
     }
 
+    /// Counts each of these entries among the items of the resources that its id lies under.
+    fn mention(&mut self, entries: &[(&Json, &Json)]) {
+        let at: HashMap<_, _> = self.wanted.iter().enumerate().map(|(at, it)| (it.id.key().to_owned(), at)).collect();
+        for (id, entry) in entries {
+            let id = id.as_str().unwrap_or_default().to_lowercase();
+            for holder in id.match_indices('/').filter_map(|(end, _)| at.get(&id[..end])) {
+                self.wanted[*holder].mentions.iter_mut().for_each(|mentions| mentions.add(entry));
+            }
+        }
+    }
+
     fn skip_outputs(&mut self, outputs: &Json) {
         for name in outputs.as_object().into_iter().flat_map(|outputs| outputs.keys()) {
             self.skip(&format!("output {name}"), "write it again with `ctx.export`");
@@ -114,32 +129,49 @@ fn text<'a>(resource: &'a Json, key: &str, at: usize) -> Result<&'a str, String>
 }
 
 fn pulumi(deployment: &Json) -> Result<Listing, String> {
-    let mut listing = Listing::default();
+    let (mut listing, mut parts) = (Listing::default(), Vec::new());
     for (at, resource) in items(deployment, "resources")?.iter().enumerate() {
         let (urn, token) = (text(resource, "urn", at)?, text(resource, "type", at)?);
         // `urn:pulumi:STACK::PROJECT::TYPES::NAME`, and a name may hold `::` too.
         let name = urn.splitn(4, "::").nth(3).filter(|name| !name.trim().is_empty());
         let what = format!("{} ({token})", name.unwrap_or(urn));
         let is = |flag: &str| resource[flag] == true;
+        let finish = |wanted| Wanted {
+            name: name.map(str::to_owned),
+            version: pulumi_version(token, resource),
+            protect: is("protect"),
+            retain: is("retainOnDelete"),
+            mentions: resource.get("inputs").map(|inputs| Mentions::within(inputs, true)),
+            ..wanted
+        };
         match token.split(':').next().unwrap_or_default() {
             _ if token == "pulumi:pulumi:Stack" => listing.skip_outputs(&resource["outputs"]),
             _ if token.starts_with("pulumi:providers:") => {}
             _ if !is("custom") => listing.skip(&what, "it is a component; its resources are imported side by side"),
             _ if is("external") => listing.skip(&what, "the stack reads it, and does not own it"),
             _ if is("delete") || is("pendingReplacement") => listing.skip(&what, "it was being replaced"),
-            "azure-native" | "azure" => listing.want(&what, resource["id"].as_str(), |wanted| Wanted {
-                name: name.map(str::to_owned),
-                version: pulumi_version(token, resource),
-                protect: is("protect"),
-                retain: is("retainOnDelete"),
-                ..wanted
-            }),
+            "azure-native" if token.ends_with(":keyvault:AccessPolicy") => {
+                parts.push((&resource["id"], &resource["inputs"]["policy"]));
+                listing.skip(&what, PART);
+            }
+            "azure-native" if token.ends_with(":Blob") || token.ends_with(":StorageAccountStaticWebsite") => {
+                listing.skip(&what, "it is kept in the storage account, where import does not read; declare it again");
+            }
+            "azure-native" => listing.want(&what, resource["id"].as_str(), finish),
+            "azure" => match Entry::of_pulumi(token, resource) {
+                entry if entry.is_part() => {
+                    parts.push((&resource["id"], &resource["inputs"]));
+                    listing.skip(&what, PART);
+                }
+                entry => listing.want(&what, entry.arm_id().as_deref(), finish),
+            },
             _ => listing.skip(&what, "it is not an Azure resource"),
         }
         if !items(resource, "ignoreChanges")?.is_empty() {
             listing.skip(&format!("ignoreChanges of {what}"), "write it again with `.ignore_changes`");
         }
     }
+    listing.mention(&parts);
     for operation in items(deployment, "pending_operations")? {
         let what = operation["resource"]["urn"].as_str().unwrap_or("a resource");
         listing.skip(&format!("the unfinished operation on {what}"), "run `pulumi refresh` and export again");
@@ -158,7 +190,7 @@ fn pulumi_version(token: &str, resource: &Json) -> Option<ApiVersion> {
 }
 
 fn terraform(state: &Json) -> Result<Listing, String> {
-    let mut listing = Listing::default();
+    let (mut listing, mut parts) = (Listing::default(), Vec::new());
     for (at, resource) in items(state, "resources")?.iter().enumerate() {
         let (kind, name) = (text(resource, "type", at)?, text(resource, "name", at)?);
         let module = resource["module"].as_str().map(|module| format!("{module}.")).unwrap_or_default();
@@ -166,23 +198,31 @@ fn terraform(state: &Json) -> Result<Listing, String> {
             let index = Some(&instance["index_key"]).filter(|key| !key.is_null());
             let index = index.map(|key| format!("[{key}]")).unwrap_or_default();
             let (what, attributes) = (format!("{module}{kind}.{name}{index}"), &instance["attributes"]);
+            let entry = Entry::of_terraform(kind, attributes);
             if resource["mode"] == "data" {
                 listing.skip(&format!("{module}data.{kind}.{name}{index}"), "it is a data source, which owns nothing");
             } else if instance["deposed"].is_string() {
                 listing.skip(&what, "it is an old copy that was being replaced");
             } else if !kind.starts_with("azurerm_") && !kind.starts_with("azapi_") {
                 listing.skip(&what, "it is not an Azure resource");
-            } else if is_setting(kind, attributes) {
-                listing.skip(&what, "it is a part of another resource, and is imported if that one is");
+            } else if entry.is_part() {
+                parts.push((&attributes["id"], attributes));
+                listing.skip(&what, PART);
             } else {
                 let version =
                     attributes["type"].as_str().and_then(|kind| ApiVersion::parse(kind.split_once('@')?.1).ok());
                 let name = Some(terraform_name(&format!("{module}{name}{index}"))).filter(|name| !name.is_empty());
-                let id = terraform_id(kind, attributes);
-                listing.want(&what, id.as_deref(), |wanted| Wanted { name, version, ..wanted });
+                // azapi's `body` is what was declared, and its `output` what was read.
+                let mentions = Some(match attributes.get("body") {
+                    Some(Json::String(body)) => Mentions::within(&serde_json::from_str(body).unwrap_or_default(), true),
+                    Some(body) if kind.starts_with("azapi_") => Mentions::within(body, true),
+                    _ => Mentions::within(attributes, false),
+                });
+                listing.want(&what, entry.arm_id().as_deref(), |wanted| Wanted { name, version, mentions, ..wanted });
             }
         }
     }
+    listing.mention(&parts);
     listing.skip_outputs(&state["outputs"]);
     Ok(listing)
 }
@@ -191,31 +231,4 @@ fn terraform(state: &Json) -> Result<Listing, String> {
 fn terraform_name(address: &str) -> String {
     let parts = address.split(['.', '[', ']', '"']).filter(|part| !part.trim().is_empty() && *part != "module");
     parts.collect::<Vec<_>>().join("-")
-}
-
-/// Whether the provider has made a resource out of what is a property in Azure. Those borrow their holder's id.
-fn is_setting(kind: &str, attributes: &Json) -> bool {
-    let is_holder = |(key, value): (&String, &Json)| {
-        key.ends_with("_id") && !key.starts_with("resource_") && value.is_string() && *value == attributes["id"]
-    };
-    matches!(kind, "azapi_update_resource" | "azapi_resource_action" | "azurerm_key_vault_access_policy")
-        || (kind.ends_with("_association") && attributes["id"].as_str().is_some_and(|id| id.contains('|')))
-        || attributes.as_object().is_some_and(|attributes| attributes.iter().any(is_holder))
-}
-
-/// azurerm's own id is at times a URL, or two ids with a bar between them.
-fn terraform_id(kind: &str, attributes: &Json) -> Option<String> {
-    let id = attributes["id"].as_str()?;
-    let id = id.split_once("?api-version=").map_or(id, |(id, _)| id);
-    match (kind, id.split_once('|')) {
-        ("azurerm_monitor_diagnostic_setting", Some((target, name))) => {
-            Some(format!("{target}/providers/Microsoft.Insights/diagnosticSettings/{name}"))
-        }
-        ("azurerm_role_definition" | "azurerm_role_assignment", Some((id, _))) => Some(id.to_owned()),
-        (_, Some(_)) => None,
-        _ if id.starts_with('/') => Some(id.to_owned()),
-        _ => ["resource_versionless_id", "resource_manager_id"]
-            .iter()
-            .find_map(|key| attributes[key].as_str().map(str::to_owned)),
-    }
 }

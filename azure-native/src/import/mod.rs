@@ -2,10 +2,12 @@
 
 mod address;
 mod args;
+mod azurerm;
 mod body;
 mod exports;
 mod expression;
 mod file;
+mod inline;
 mod names;
 mod program;
 mod read;
@@ -67,11 +69,13 @@ struct Wanted {
     version: Option<ApiVersion>,
     protect: bool,
     retain: bool,
+    /// `None` where every inline item is taken.
+    mentions: Option<inline::Mentions>,
 }
 
 impl Wanted {
     fn new(id: ResourceId) -> Self {
-        Self { id, name: None, version: None, protect: false, retain: false }
+        Self { id, name: None, version: None, protect: false, retain: false, mentions: None }
     }
 }
 
@@ -160,6 +164,8 @@ impl Request {
         if found.is_empty() {
             return Err(ImportError::Nothing(skipped));
         }
-        Ok(Imported { skipped, ..program::write(&shapes, &found, client.subscription_id()) })
+        let mut imported = program::write(&shapes, &found, client.subscription_id());
+        imported.skipped.splice(..0, skipped);
+        Ok(imported)
     }
 }

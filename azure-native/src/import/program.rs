@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::args::{Needs, Writer};
 use super::body::{Reduced, reduce};
 use super::expression::{Expression, comment, literal};
+use super::inline::{self, Sorted};
 use super::names::{self, Names};
 use super::read::Found;
 use super::references::References;
 use super::shapes::Shapes;
 use super::{Adopted, Imported, NeededSecret};
-use crate::model::{ResourceId, Value};
-use crate::rules;
+use crate::model::{PropertyPath, ResourceId, Value};
 
 const START: &str = "
 fn main() -> std::process::ExitCode {
@@ -32,10 +32,11 @@ struct Statement {
 /// `subscription` is the one that the program will run in.
 pub(super) fn write(shapes: &Shapes, all: &[Found], subscription: &str) -> Imported {
     let ids: BTreeSet<&ResourceId> = all.iter().map(|found| &found.id).collect();
-    let reduced = |found: &Found| {
-        reduce(shapes, found.fit.as_ref().map(|fit| &fit.form), &found.id, &without_standalone(found, &ids))
+    let mut sorted: Vec<Sorted> = all.iter().map(|found| inline::sort(found, &ids)).collect();
+    let reduced = |(found, sorted): (&Found, &Sorted)| {
+        reduce(shapes, found.fit.as_ref().map(|fit| &fit.form), &found.id, &sorted.live)
     };
-    let reduced: Vec<Reduced> = all.iter().map(reduced).collect();
+    let reduced: Vec<Reduced> = all.iter().zip(&sorted).map(reduced).collect();
     let bodies: Vec<&Value> = reduced.iter().map(|reduced| &reduced.body).collect();
     let (references, logical) = (References::new(all, &bodies), names::logical(all));
 
@@ -54,7 +55,10 @@ pub(super) fn write(shapes: &Shapes, all: &[Found], subscription: &str) -> Impor
         let service = found.fit.as_ref().map_or("", |fit| fit.form.service);
         let mut writer =
             Writer { shapes, service, references: &references, variables: &variables, secrets: &secrets, needs };
-        let (statement, untyped) = statement(&mut writer, at, found, &reduced[at]);
+        let (mut statement, untyped) = statement(&mut writer, at, found, &reduced[at]);
+        let doubt = |list| format!("A Terraform state also has others' items. Remove those from `{list}`.");
+        statement.remarks.extend(sorted[at].doubtful.iter().map(doubt));
+        imported.skipped.append(&mut sorted[at].foreign);
         needs = writer.needs;
         variables[at] = Some(variable);
         let (id, type_name) = (found.id.to_string(), statement.type_name.clone());
@@ -78,6 +82,7 @@ pub(super) fn write(shapes: &Shapes, all: &[Found], subscription: &str) -> Impor
             context
         });
     }
+    let scaled: BTreeSet<ResourceId> = all.iter().filter_map(scaled_by).collect();
     for Statement { at, remarks, args, type_name } in statements {
         let context = all[at].id.subscription().and_then(|id| contexts.get(&id.to_lowercase()));
         let arguments =
@@ -87,7 +92,7 @@ pub(super) fn write(shapes: &Shapes, all: &[Found], subscription: &str) -> Impor
         code.extend(remarks.iter().map(|remark| format!("    // {}\n", comment(remark))));
         for (start, expression) in [
             ("let args = ".to_owned(), args),
-            ("let options = ".to_owned(), options(&all[at])),
+            ("let options = ".to_owned(), options(&all[at], &scaled)),
             (
                 variable.map(|variable| format!("let {variable} = ")).unwrap_or_default(),
                 Expression::group(format!("{type_name}::with_options("), arguments, ")"),
@@ -99,18 +104,6 @@ pub(super) fn write(shapes: &Shapes, all: &[Found], subscription: &str) -> Impor
     }
     let features: BTreeSet<_> = needs.names.values().chain(&needs.qualified).copied().collect();
     Imported { code: code + "    Ok(())\n}\n", features: features.into_iter().collect(), ..imported }
-}
-
-/// The live body without the inline items that are imported as resources of their own.
-fn without_standalone(found: &Found, ids: &BTreeSet<&ResourceId>) -> Value {
-    let mut live = found.live.clone();
-    for collection in rules::of(&found.id.arm_type()).collections.iter().filter(|collection| collection.shared) {
-        if let (Some(kind), Some(Value::Array(items))) = (&collection.child, live.at_mut(&collection.path)) {
-            let id = |item: &Value| found.id.child(kind, item.get("name")?.as_str()?).ok();
-            items.retain(|item| id(item).is_none_or(|id| !ids.contains(&id)));
-        }
-    }
-    live
 }
 
 /// Typed where that can say everything. Otherwise raw, with the reason.
@@ -137,12 +130,23 @@ fn statement(writer: &mut Writer, at: usize, found: &Found, reduced: &Reduced) -
     (Statement { at, remarks, args, type_name: "RawResource".to_owned() }, Some(why))
 }
 
-fn options(found: &Found) -> Expression {
+/// What an autoscale setting that is turned on scales.
+fn scaled_by(setting: &Found) -> Option<ResourceId> {
+    let property = |key| setting.live.at(&PropertyPath::of(&["properties", key]));
+    let is_on = setting.id.arm_type().eq_ignore_ascii_case("Microsoft.Insights/autoscaleSettings")
+        && property("enabled") == Some(&Value::Bool(true));
+    ResourceId::parse(property("targetResourceUri").filter(|_| is_on)?.as_str()?).ok()
+}
+
+fn options(found: &Found, scaled: &BTreeSet<ResourceId>) -> Expression {
     let mut calls = vec![("import".to_owned(), Expression::Atom(literal(found.id.as_str())))];
     let flags = [("protect", found.wanted.protect), ("retain_on_delete", found.wanted.retain)];
     calls.extend(
         flags.iter().filter(|(_, set)| *set).map(|(it, _)| ((*it).to_owned(), Expression::Atom("true".into()))),
     );
+    if scaled.contains(&found.id) && found.live.at(&PropertyPath::of(&["sku", "capacity"])).is_some() {
+        calls.push(("ignore_changes".to_owned(), Expression::Atom(r#"["sku.capacity"]"#.into())));
+    }
     Expression::Chain("ResourceOptions::new()".to_owned(), calls)
 }
 

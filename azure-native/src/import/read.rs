@@ -1,4 +1,4 @@
-//! Reads the wanted resources from Azure, and finds what lies under them. It sends nothing but GET.
+//! Reads the wanted resources from Azure, and finds what lies under them. It changes nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -104,6 +104,10 @@ impl Reader<'_> {
 
     async fn visit(&self, wanted: Wanted, descend: bool) -> Result<(Found, Vec<ResourceId>, Vec<Skipped>), Unread> {
         let found = self.find(wanted).await?;
+        let manager = found.live.get("managedBy").and_then(|manager| ResourceId::parse(manager.as_str()?).ok());
+        if let Some(manager) = manager.filter(|_| descend && found.id.is_group()) {
+            return Err(Unread::Skip(format!("{manager} manages this group and what is in it; import that instead")));
+        }
         let (mut under, mut left) = (Vec::new(), Vec::new());
         for (path, version) in if descend { self.listings(&found) } else { Vec::new() } {
             let items = match self.client.list(&path, &version).await {
@@ -152,13 +156,17 @@ impl Reader<'_> {
 
     async fn find(&self, wanted: Wanted) -> Result<Found, Unread> {
         let id = wanted.id.clone();
-        let mut fits = fits(self.shapes, &id);
-        let mut version = match (fits.first(), self.api_version.or(wanted.version.as_ref())) {
+        let mut version = match (fits(self.shapes, &id).first(), self.api_version.or(wanted.version.as_ref())) {
             (Some(fit), _) => ApiVersion::new(&fit.form.version),
             (None, Some(version)) => version.clone(),
             (None, None) => self.offered_version(&id).await?,
         };
         let mut live = self.get(&id, &version).await?;
+        // The name goes into the args, so it is spelled as Azure has it and not as it was typed.
+        let name = live.get("name").and_then(Value::as_str).unwrap_or_default();
+        let respelled = ResourceId::parse(&format!("{}/{name}", id.collection())).ok();
+        let id = respelled.filter(|respelled| *respelled == id).unwrap_or(id);
+        let mut fits = fits(self.shapes, &id);
         let fit = fits.iter().position(|fit| fit.agrees(self.shapes, Some(&live))).map(|at| fits.swap_remove(at));
         if let Some(other) = fit.as_ref().filter(|fit| fit.form.version != version.as_str()) {
             version = ApiVersion::new(&other.form.version);
@@ -166,8 +174,10 @@ impl Reader<'_> {
         }
         for part in &rules::of(&id.arm_type()).separate_reads {
             let Ok(child) = ResourceId::parse(&format!("{id}/{}", part.child)) else { continue };
-            if let Some(properties) = self.get(&child, &version).await?.get("properties") {
-                live.set(&part.path, properties.clone());
+            if let Some(properties) =
+                self.client.get(&child, &version).await?.and_then(|it| it.get("properties").cloned())
+            {
+                live.set(&part.path, properties.into());
             }
         }
         if live.is_deeper_than(MAX_DEPTH) {
@@ -177,6 +187,9 @@ impl Reader<'_> {
     }
 
     async fn get(&self, id: &ResourceId, version: &ApiVersion) -> Result<Value, Unread> {
+        if rules::is_read_by_list(id) {
+            return Ok(self.client.action(id, "list", version, None).await?.into());
+        }
         let live = self.client.get(id, version).await?;
         live.map(Value::from).ok_or_else(|| Unread::Skip("it does not exist".to_owned()))
     }
@@ -195,7 +208,8 @@ impl Reader<'_> {
         let versions = entry.and_then(|entry| entry["apiVersions"].as_array()).into_iter().flatten();
         let versions = versions.filter_map(|version| ApiVersion::parse(version.as_str()?).ok());
         let newest = versions.max_by_key(|version| (version.as_str().len() == 10, version.as_str().to_owned()));
-        newest.ok_or_else(|| Unread::Skip(format!("no API version of {arm_type} is known; pass `--api-version`")))
+        let part = if kind.contains('/') { "it may be only a part of its parent; if not, " } else { "" };
+        newest.ok_or_else(|| Unread::Skip(format!("no API version of {arm_type} is known; {part}pass `--api-version`")))
     }
 }
 
@@ -204,7 +218,7 @@ fn id_of(item: &Value) -> Option<ResourceId> {
 }
 
 /// Whether `id` is better left as a part of `parent`. A cluster can't be created without a system pool in its body.
-fn stays_inline(parent: &Found, id: &ResourceId) -> bool {
+pub(super) fn stays_inline(parent: &Found, id: &ResourceId) -> bool {
     let is_system = |item: &&Value| item.get("mode").and_then(Value::as_str) == Some("System");
     let mut collections = rules::of(&parent.id.arm_type()).collections.iter().filter(|it| it.through_child);
     matches!(rules::of(&id.arm_type()).lifecycle, Lifecycle::Singleton { .. })

@@ -31,7 +31,11 @@ const ALTERNATIVES: [&str; 7] =
 /// Whether text under this key is best kept out of source code. A template's expression is no secret.
 pub(super) fn looks_secret(key: &str, text: &str) -> bool {
     let key = key.to_lowercase().replace(['_', '-'], "");
-    SECRET_ENDINGS.iter().any(|ending| key.ends_with(ending)) && !(text.starts_with('[') && text.ends_with(']'))
+    // A webhook's URL is its own credential.
+    let is_signed =
+        text.starts_with("http") && ["?sig=", "&sig=", "?code=", "&code="].iter().any(|it| text.contains(it));
+    (is_signed || SECRET_ENDINGS.iter().any(|ending| key.ends_with(ending)))
+        && !(text.starts_with('[') && text.ends_with(']'))
 }
 
 /// Whether the object `holder`, which Azure returned without its secret `key`, shows that it has one.

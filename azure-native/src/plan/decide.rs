@@ -127,7 +127,10 @@ fn newcomer(declared: &Declared, situation: &Situation, start: Verdict) -> Resul
     let (Some(id), Some(api_version)) = (&start.id, &declared.api_version) else { return Ok(start) };
     let live = match &situation.live {
         Live::Present(live) => live,
-        _ if importing => return Err(Refusal::new(format!("there is nothing to import: {id} does not exist"))),
+        _ if importing => {
+            return Err(Refusal::new(format!("there is nothing to import: {id} does not exist"))
+                .help("check the id, or remove `.import(..)` to create the resource"));
+        }
         _ => return Ok(start),
     };
     if !importing {

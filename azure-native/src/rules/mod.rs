@@ -76,6 +76,11 @@ pub(crate) struct Rules {
     singleton: lifecycle::SingletonDetails,
 }
 
+/// Whether this resource has no GET, and is read by its `list` action.
+pub(crate) fn is_read_by_list(id: &ResourceId) -> bool {
+    of(&id.arm_type()).read_by_list.iter().any(|name| name.eq_ignore_ascii_case(id.name()))
+}
+
 impl Rules {
     /// The other resources that must have no second writer while `id` is written or deleted, sorted.
     pub(crate) fn locks(&self, id: &ResourceId, body: &Value) -> Vec<ResourceId> {

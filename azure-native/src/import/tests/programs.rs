@@ -3,6 +3,7 @@
 use azure_native_emulator::{Emulator, Fault, Match};
 use serde_json::{Value as Json, json};
 
+use super::exports::{pulumi, terraform};
 use crate::arm::{Client, Connection, Tuning};
 use crate::import::{ImportError, Imported, Request, Tool};
 use crate::model::ApiVersion;
@@ -41,8 +42,14 @@ impl Estate {
         let client = Client::new(connection.unwrap(), Tuning::scaled(0.001));
         self.arm.take_requests();
         let imported = request.run(&client, Some(&ApiVersion::new("2020-01-01"))).await;
-        assert!(self.arm.requests().iter().all(|request| request.method == "GET"));
+        assert!(self.arm.requests().iter().all(|request| request.method == "GET" || request.path.ends_with("/list")));
         imported
+    }
+
+    async fn import_file(&self, tool: Tool, export: Json) -> Imported {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, export.to_string()).unwrap();
+        self.run(Request::of_file(tool, file.path()).unwrap()).await.unwrap()
     }
 
     async fn import(&self, id: &str) -> Imported {
@@ -217,4 +224,92 @@ async fn a_failed_read_is_an_error_and_not_a_smaller_program() {
     for bad in ["shop", "/subscriptions/1", "/subscriptions/1/resourceGroups/../x/y", ""] {
         assert!(matches!(request(bad), Err(ImportError::Id(_))), "{bad}");
     }
+}
+
+#[tokio::test]
+async fn an_export_takes_only_the_inline_items_that_it_shows() {
+    let estate = Estate::new();
+    let hub = estate.network();
+    let subnet = |name: &str| format!("{hub}/subnets/{name}");
+    estate.arm.put(&subnet("theirs"), json!({"properties": {"addressPrefix": "10.0.1.0/24"}})).unwrap();
+    let left = |imported: &Imported| imported.skipped.iter().map(|it| it.what.clone()).collect::<Vec<_>>();
+    let theirs = [format!("`theirs` in `subnets` of {hub}")];
+    let (ours, both) = (json!([{"name": "Nodes"}]), json!([{"name": "nodes"}, {"name": "theirs"}]));
+
+    let export = pulumi(&[("azure-native:network:VirtualNetwork", &hub, json!({"subnets": ours}))]);
+    let imported = estate.import_file(Tool::Pulumi, export).await;
+    assert_code(&imported, &[".name(\"nodes\")"], &["theirs", "Terraform"]);
+    assert_eq!(left(&imported), theirs);
+
+    let network = |subnets: &Json| ("azurerm_virtual_network", json!({"id": hub, "name": "hub", "subnet": subnets}));
+    let imported = estate.import_file(Tool::Terraform, terraform(&[network(&ours)])).await;
+    assert_code(&imported, &[".name(\"nodes\")", "Remove those from `subnets`"], &["theirs"]);
+
+    // With one subnet as an entry of its own, the network's list was only read.
+    let nodes = ("azurerm_subnet", json!({"id": subnet("nodes"), "name": "nodes"}));
+    let imported = estate.import_file(Tool::Terraform, terraform(&[network(&both), nodes])).await;
+    assert_code(&imported, &["Subnet::with_options"], &["theirs", ".subnets("]);
+    assert_eq!(left(&imported), theirs);
+}
+
+#[tokio::test]
+async fn an_access_policy_that_is_an_entry_of_its_own_stays_in_its_vault() {
+    let estate = Estate::new();
+    let [ours, theirs] = ["11111111-1111-1111-1111-111111111111", "22222222-2222-2222-2222-222222222222"];
+    let policy = |who| json!({"tenantId": estate.arm.tenant_id(), "objectId": who, "permissions": {"keys": ["get"]}});
+    let sku = json!({"family": "A", "name": "standard"});
+    let vault =
+        json!({"tenantId": estate.arm.tenant_id(), "sku": sku, "accessPolicies": [policy(ours), policy(theirs)]});
+    let vault = estate.place("Microsoft.KeyVault/vaults/shop-keys", vault);
+    let state = terraform(&[
+        ("azurerm_key_vault", json!({"id": vault, "name": "shop-keys", "access_policy": []})),
+        ("azurerm_key_vault_access_policy", json!({"id": format!("{vault}/objectId/{ours}"), "object_id": ours})),
+    ]);
+    assert_code(&estate.import_file(Tool::Terraform, state).await, &[ours], &[theirs]);
+}
+
+#[tokio::test]
+async fn settings_that_only_an_action_shows_are_read_and_a_slot_needs_no_config() {
+    let estate = Estate::new();
+    let site = estate.place("Microsoft.Web/sites/shop-site", json!({}));
+    estate.place("Microsoft.Web/sites/shop-site/slots/staging", json!({}));
+    let settings = format!("{site}/config/appsettings");
+    estate.arm.put(&settings, json!({"properties": {"MODE": "hunter2"}})).unwrap();
+    assert_code(&estate.import(&settings).await, &["(\"MODE\", ctx.config().require_secret("], &["hunter2", "// -"]);
+    assert_code(&estate.import(&site).await, &["WebAppSlot::with_options"], &[]);
+}
+
+#[tokio::test]
+async fn what_azure_moves_is_not_pinned() {
+    let estate = Estate::new();
+    let plan = estate.put("Microsoft.Web/serverfarms/plan", json!({"location": "uksouth", "sku": {"name": "S1"}}));
+    let setting = |on: bool| json!({"enabled": on, "targetResourceUri": plan.to_uppercase(), "profiles": []});
+    let hub = estate.network();
+    let peering = json!({"properties": {"remoteVirtualNetwork": {"id": hub}, "peeringState": "Initiated"}});
+    estate.put("Microsoft.Network/virtualNetworks/hub/virtualNetworkPeerings/out", peering);
+    estate.place("Microsoft.Insights/autoscaleSettings/auto", setting(false));
+    assert_code(
+        &estate.import(&estate.group).await,
+        &["VirtualNetworkPeering::"],
+        &["ignore_changes", "peering_state"],
+    );
+    estate.place("Microsoft.Insights/autoscaleSettings/auto", setting(true));
+    assert_code(&estate.import(&estate.group).await, &["/plan\").ignore_changes([\"sku.capacity\"])"], &[]);
+}
+
+#[tokio::test]
+async fn a_name_is_spelled_as_azure_has_it_and_a_signed_url_is_a_secret() {
+    let estate = Estate::new();
+    estate.place("Example.Unknown/things/hook", json!({"uri": "https://hooks.example/run?v=1&sig=hunter2"}));
+    let imported = estate.import(&estate.group.replace("shop", "SHOP")).await;
+    assert_code(&imported, &[".resource_group_name(\"shop\")", "require_secret(\"hook-uri\")"], &["hunter2"]);
+}
+
+#[tokio::test]
+async fn a_group_that_another_resource_manages_is_refused() {
+    let estate = Estate::new();
+    let (nodes, cluster) = (format!("{}-nodes", estate.group), format!("{}/providers/A.B/clusters/k8s", estate.group));
+    estate.arm.put(&nodes, json!({"location": "uksouth", "managedBy": cluster})).unwrap();
+    let error = estate.run(Request::of_ids(&[nodes]).unwrap()).await.unwrap_err();
+    assert!(error.to_string().contains(&format!("{cluster} manages this group")), "{error}");
 }
