@@ -201,6 +201,7 @@ impl Context {
     }
 
     /// A map with `tenantId`, `subscriptionId`, `clientId` and `objectId`, each `Null` if nobody tells.
+    #[cfg_attr(not(any(feature = "authorization", feature = "resources")), allow(dead_code))]
     pub(crate) fn client_config(&self) -> Output<Value> {
         self.ask(|reply| Request::ClientConfig { setting: self.setting.clone(), reply })
     }
