@@ -2,6 +2,7 @@
 
 mod endless;
 mod error;
+mod hush;
 mod secret;
 mod shallow;
 #[cfg(test)]
@@ -127,15 +128,17 @@ impl<T: Clone + Send + Sync + 'static> Output<T> {
         Output::from_future(async move {
             let Resolved { value, secret, dependencies } = source.await;
             let value = match value {
-                Ok(Some(value)) => match run_closure(async move { change(value).await.map_err(Into::into) }).await {
-                    Ok(value) => Ok(Some(value)),
-                    Err(error) if error.is_not_yet_known() => Ok(None),
-                    Err(error) if secret && error.cause() != Cause::Upstream => Err(Error::because(
-                        error.cause(),
-                        "a closure on a secret failed; its message may hold the secret, so `reveal()` first to see it",
-                    )),
-                    Err(error) => Err(error),
-                },
+                Ok(Some(value)) => {
+                    match run_closure(secret, async move { change(value).await.map_err(Into::into) }).await {
+                        Ok(value) => Ok(Some(value)),
+                        Err(error) if error.is_not_yet_known() => Ok(None),
+                        Err(error) if secret && error.cause() != Cause::Upstream => Err(Error::because(
+                            error.cause(),
+                            "a closure on a secret failed; its message may hold the secret, so `reveal()` first to see it",
+                        )),
+                        Err(error) => Err(error),
+                    }
+                }
                 Ok(None) => {
                     dependencies.note_skipped_closure();
                     Ok(None)
@@ -185,10 +188,11 @@ impl<T: Clone + Send + Sync + 'static> Output<T> {
     }
 }
 
-async fn run_closure<U>(future: impl Future<Output = Result<U, BoxError>>) -> Result<U, Error> {
+async fn run_closure<U>(secret: bool, future: impl Future<Output = Result<U, BoxError>>) -> Result<U, Error> {
     let mut future = pin!(future);
     let finished = std::future::poll_fn(|task| {
-        trace::as_closure(|| poll_unless_endless(future.as_mut(), task)).unwrap_or_else(|panic| Poll::Ready(Err(panic)))
+        let poll = || hush::hushed(secret, || poll_unless_endless(future.as_mut(), task));
+        trace::as_closure(poll).unwrap_or_else(|panic| Poll::Ready(Err(panic)))
     });
     finished.await?.map_err(|error| Error::from_boxed(&error))
 }
@@ -211,7 +215,8 @@ impl<T: Clone + Send + Sync + 'static> IntoFuture for &Output<T> {
 
     fn into_future(self) -> Self::IntoFuture {
         Box::pin(self.resolve().map(|Resolved { value, secret, dependencies }| {
-            let value = value?;
+            // A program may handle the error, and what it then declares still comes after the wait.
+            let value = value.inspect_err(|_| dependencies.note_awaited(false))?;
             if secret {
                 return Err(Error::new("this output is secret: call `reveal()` on it before awaiting it"));
             }

@@ -19,7 +19,7 @@ impl<T> Secret<T> {
 
     /// Makes one secret from another.
     pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Secret<U> {
-        Secret(change(self.0))
+        Secret(super::hush::hushed(true, || change(self.0)))
     }
 
     pub(crate) fn into_inner(self) -> T {

@@ -52,3 +52,21 @@ async fn a_long_chain_is_polled_and_dropped_without_recursion() {
     drop(chain());
     assert_eq!(chain().await, Ok(Some(20_000)));
 }
+
+/// Only another process can see what a panic prints.
+#[test]
+fn a_panic_on_a_secret_does_not_print_it() {
+    use futures::executor::block_on;
+    if std::env::var_os("PANIC_NOW").is_some() {
+        let cut = |text: &'static str| &text[..40];
+        assert!(block_on(Output::new("hunter2").secret().map(cut).resolve()).value.is_err());
+        assert!(std::panic::catch_unwind(|| super::Secret::new("hunter2").map(cut)).is_err());
+        assert!(block_on(Output::new("in the clear").map(cut).resolve()).value.is_err());
+        return;
+    }
+    let mut itself = std::process::Command::new(std::env::current_exe().unwrap());
+    let ended = itself.args(["a_panic_on_a_secret_does_not_print_it", "--nocapture"]).env("PANIC_NOW", "1").output();
+    let printed = String::from_utf8(ended.unwrap().stderr).unwrap();
+    assert_eq!(printed.matches("a closure on a secret panicked at ").count(), 2, "{printed}");
+    assert!(printed.contains("in the clear") && !printed.contains("hunter2"), "{printed}");
+}
