@@ -92,6 +92,40 @@ fn a_stale_or_field_poor_list_yields_no_deletion_and_no_drift() {
 }
 
 #[test]
+fn a_property_that_is_gone_does_not_come_back_through_a_list() {
+    let story = Story::new();
+    let program = |ctx: &Context| {
+        group(ctx);
+        for name in ["a", "b", "c", "d", "e"] {
+            let options = ResourceOptions::new().ignore_changes(["properties.peer"]);
+            let thing = raw_with(ctx, &thing_at(name), located(json!({"size": 1, "peer": "old"})), options);
+            ctx.export(name, thing.json().map(|body| body["properties"]["peer"].clone()));
+        }
+    };
+    story.deploy(program);
+    for name in ["b", "d"] {
+        story.colleague_patches(&thing_at(name), json!({"properties": {"peer": null}}));
+    }
+    let run = story.up(program).wrote(&[]);
+    assert_eq!(["a", "b", "d"].map(|name| run.output(name)), [&json!("old"), &Value::Null, &Value::Null]);
+}
+
+#[test]
+fn fields_that_lists_leave_out_cost_one_read_for_a_type() {
+    let story = Story::new();
+    let program = |ctx: &Context| {
+        let group = group(ctx);
+        for name in (0..40).map(|number| format!("site{number}")) {
+            let site = ContainerGroup::new(ctx, &name, site_args("nginx").resource_group_name(group.name()));
+            ctx.export(name, site.instance_view().map(|view| view.is_some()));
+        }
+    };
+    story.deploy(program);
+    let run = story.preview(program).unchanged();
+    assert_eq!((run.requests.len(), run.output("site39")), (3, &json!(true)));
+}
+
+#[test]
 fn a_list_that_misses_a_stranger_does_not_get_it_overwritten() {
     let story = Story::new();
     story.deploy(estate(1, 3));

@@ -12,8 +12,8 @@ use tokio::sync::OnceCell;
 use super::failure::Failure;
 use super::remote::Remote;
 use super::run::Run;
-use crate::model::{ApiVersion, ResourceId, Value};
-use crate::plan::body::completed;
+use crate::model::{ApiVersion, PropertyPath, ResourceId, Value};
+use crate::plan::body::complete;
 use crate::plan::{Ledger, drift};
 use crate::state::Record;
 
@@ -30,6 +30,8 @@ pub(super) struct Reader {
     /// Whether each subscription answers.
     reachable: Shared<String, Result<(), Failure>>,
     listings: Shared<Collection, Listing>,
+    /// For a type and version, whether its lists leave out these fields.
+    left_out: Shared<((String, ApiVersion), Vec<PropertyPath>), bool>,
     /// How many members of each collection are recorded or about to be created.
     wanted: RefCell<HashMap<Collection, usize>>,
     /// Listings that are about to be made for siblings which asked at the same moment.
@@ -116,8 +118,21 @@ impl Run<'_> {
         if !drift(&record.inputs, &record.baseline, &listed, &record.ignored, record.rules()).is_empty() {
             return None;
         }
-        completed(&mut listed, &record.baseline);
-        Some(listed)
+        let mut lacking = Vec::new();
+        complete(&mut listed, &record.baseline, &PropertyPath::default(), &mut lacking);
+        (lacking.is_empty() || Box::pin(self.lists_leave_out(record, &lacking)).await).then_some(listed)
+    }
+
+    /// Whether these fields are missing because lists of this type leave them out, and not because they are gone.
+    /// One read answers for every item that lacks just these.
+    async fn lists_leave_out(&self, record: &Record, paths: &[PropertyPath]) -> bool {
+        let kind = (record.id.arm_type().to_lowercase(), record.api_version.clone());
+        let answer = self.reader.left_out.borrow_mut().entry((kind, paths.to_vec())).or_default().clone();
+        let ask = async || {
+            let read = self.read(&record.id, &record.api_version, &record.inputs).await;
+            matches!(read, Ok(Some(body)) if paths.iter().all(|path| body.at(path).is_some()))
+        };
+        *answer.get_or_init(ask).await
     }
 
     /// For a preview: whether a list lacks an id that is about to be created. The write itself does

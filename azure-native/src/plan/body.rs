@@ -232,21 +232,26 @@ pub(crate) fn fill_in(base: &mut Value, extra: &Value, path: &PropertyPath, rule
     }
 }
 
-/// A listed item with the fields that lists leave out, as the baseline had them. It adds no list item.
-pub(crate) fn completed(listed: &mut Value, baseline: &Value) {
+/// Gives a listed item the fields that it lacks, as the baseline had them, and notes their paths in `filled`.
+/// It adds no list item.
+pub(crate) fn complete(listed: &mut Value, baseline: &Value, at: &PropertyPath, filled: &mut Vec<PropertyPath>) {
     match (listed, baseline) {
+        (listed, baseline) if listed == baseline => {}
         (Value::Object(map), Value::Object(baseline)) => {
-            for (key, before) in baseline {
-                match map.get_mut(key) {
-                    Some(now) if key != "tags" => completed(now, before),
-                    None if key != "tags" => map.insert(key.clone(), before.clone()),
-                    _ => {}
+            for (key, before) in baseline.iter().filter(|(key, _)| *key != "tags") {
+                if let Some(now) = map.get_mut(key) {
+                    complete(now, before, &at.key(key), filled);
+                } else {
+                    filled.extend((*before != Value::Null).then(|| at.key(key)));
+                    map.insert(key.clone(), before.clone());
                 }
             }
         }
         (Value::Array(items), Value::Array(baseline)) => {
-            for (at, before) in pair(items, baseline, None).into_iter().enumerate() {
-                before.inspect(|before| completed(&mut items[at], &baseline[*before]));
+            for (index, before) in pair(items, baseline, None).into_iter().enumerate() {
+                if let Some(before) = before {
+                    complete(&mut items[index], &baseline[before], &at.join(Segment::Index(index)), filled);
+                }
             }
         }
         _ => {}
