@@ -109,3 +109,21 @@ fn a_migrated_stack_is_found_only_in_its_new_place() {
     machine.run("--yes").exits(1).complains("has moved to");
     machine.set("AZURE_NATIVE_STATE", "elsewhere").ok("preview --expect-no-changes");
 }
+
+/// The quickstart, deployed with `--local` under generated keys. They protect nothing but this fixture.
+#[test]
+fn a_project_in_the_first_formats_still_opens() {
+    fn copy(from: &std::path::Path, to: &std::path::Path) {
+        let Ok(entries) = from.read_dir() else {
+            std::fs::copy(from, to).unwrap();
+            return;
+        };
+        std::fs::create_dir_all(to).unwrap();
+        entries.map(Result::unwrap).for_each(|entry| copy(&entry.path(), &to.join(entry.file_name())));
+    }
+    let mut machine = Machine::new("quickstart");
+    copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/project-format-1").as_ref(), &machine.path(""));
+    machine.set("AZURE_NATIVE_STATE", "state");
+    assert_eq!(machine.ok("--local --json preview").counts(), [0, 0, 0, 0, 2, 0]);
+    machine.ok("config get token --show-secrets").prints("fixture secret");
+}
