@@ -81,6 +81,7 @@ impl Connection {
     ///
     /// # Errors
     /// If the endpoint is neither https nor on loopback, or the subscription is no id.
+    #[cfg_attr(not(feature = "emulator"), allow(dead_code))]
     pub(crate) fn with_token(endpoint: &str, subscription: &str, token: &str) -> Result<Self> {
         let cloud = Cloud::at(Endpoint::parse("the endpoint", endpoint)?)?;
         let transport = Arc::new(Transport::default());

@@ -14,6 +14,7 @@ use super::{Access, KeyError, KeySource, StateError, backend};
 
 const FILE: &str = "emulator-key.json";
 
+#[cfg_attr(not(feature = "emulator"), allow(dead_code))]
 pub(crate) struct EmulatorKey {
     pub(crate) key: Key,
     /// The earlier key is lost, so whatever it encrypted has to be set aside.
@@ -27,6 +28,7 @@ struct Stored {
 
 impl EmulatorKey {
     /// The key kept in `folder`, made on first use. Under [`Access::IdsOnly`] a lost key is replaced.
+    #[cfg_attr(not(feature = "emulator"), allow(dead_code))]
     pub(crate) async fn open(folder: &Path, keys: &KeySource, access: Access) -> Result<Self, StateError> {
         backend::local::create_root(folder)?;
         // Two first runs must not each make a key.
