@@ -162,3 +162,36 @@ fn a_second_run_on_one_stack_is_refused_while_a_preview_is_not() {
     holding.up(things(&["a"])).succeeded();
     story.holds(&["g", "g/a"]);
 }
+
+#[test]
+fn renaming_a_component_warns_that_its_remembered_value_is_made_anew() {
+    let (story, made) = (Story::new(), Cell::new(0));
+    let under = |name: &'static str| {
+        let made = &made;
+        move |ctx: &Context| {
+            ctx.export("key", ctx.component("shop:Part", name).remember("key", || made.replace(made.get() + 1)));
+        }
+    };
+    assert!(story.deploy(under("old")).report.warnings.is_empty());
+    story.preview(under("new")).warned("`shop:Part=old::key` is not used");
+    assert!(story.preview(under("old")).report.warnings.is_empty());
+}
+
+#[test]
+fn json_with_outputs_is_exported_with_each_leafs_secrecy() {
+    let story = Story::new();
+    let run =
+        story.deploy(|ctx| ctx.export("all", json_input!({"name": group(ctx).name(), "key": Secret::new("hush")})));
+    assert_eq!(run.output("all"), &json!({"name": "g", "key": "[secret]"}));
+    assert_eq!(story.revealed("all")["key"], "hush");
+}
+
+#[test]
+fn a_name_with_a_slash_is_not_taken_for_one_in_a_component() {
+    let story = Story::new();
+    story.deploy(|ctx| {
+        ResourceGroup::new(ctx, "hub/g", group_args("outer"));
+        ResourceGroup::new(&ctx.component("shop:Hub", "hub"), "g", group_args("inner"));
+    });
+    story.target("hub/g").destroy().refused(&["could mean"]);
+}

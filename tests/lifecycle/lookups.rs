@@ -143,3 +143,31 @@ fn a_lookup_that_fails_fails_what_uses_it_and_deletes_nothing() {
     });
     run.refused(&["containerGroups/site", "not found"]);
 }
+
+#[test]
+fn a_resource_may_be_made_from_a_lookup_of_itself_that_found_nothing() {
+    let story = Story::new();
+    let program = async |ctx: Context| {
+        let born = match get_resource_group(&ctx, GetResourceGroupArgs::new().resource_group_name("g")).await {
+            Ok(group) => group.tags["born"].clone(),
+            Err(error) if error.is_not_found() => "today".to_owned(),
+            Err(error) => return Err(error.into()),
+        };
+        ResourceGroup::new(&ctx, "g", group_args("g").tags([("born", born)]));
+        Ok(())
+    };
+    let run = story.deploy_async(program).planned(&["create g"]);
+    // A wait that only time ends gives a note.
+    assert!(!run.events.iter().any(|event| matches!(event, azure_native::deploy::Event::Note(_))));
+}
+
+#[test]
+fn a_name_that_azure_would_not_give_out_is_simply_not_found() {
+    use azure_native::edge::{GetConfigTemplateArgs, get_config_template};
+    let run = Story::new().preview_async(async |ctx: Context| {
+        let args = GetConfigTemplateArgs::new().resource_group_name("rg").config_template_name("t");
+        ctx.export("missing", get_config_template(&ctx, args).await.is_err_and(|error| error.is_not_found()));
+        Ok(())
+    });
+    assert_eq!(run.succeeded().output("missing"), true);
+}

@@ -295,3 +295,22 @@ fn the_longest_timeout_is_no_trouble() {
     story.deploy(site(named_site("nginx"), none().timeout(Duration::MAX)));
     story.destroy().succeeded();
 }
+
+#[test]
+fn a_change_of_options_alone_is_shown_and_depends_on_takes_any_handle() {
+    let story = Story::new();
+    let program = |protect: bool| {
+        move |ctx: &Context| {
+            let group: Box<dyn Resource> = Box::new(group(ctx));
+            thing_with(ctx, "a", ResourceOptions::new().protect(protect).depends_on(&&group));
+        }
+    };
+    story.deploy(program(false));
+    assert_eq!(story.up(program(true)).wrote(&[]).step("a").notes, ["`protect` is turned on"]);
+    assert_eq!(story.preview(program(false)).step("a").notes, ["`protect` is turned off"]);
+}
+
+#[test]
+fn a_refresh_of_a_stack_without_state_says_so() {
+    Story::new().refresh().warned("has no state");
+}

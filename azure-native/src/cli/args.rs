@@ -73,7 +73,7 @@ pub(super) struct RunOptions {
     /// Write only to this resource or component; may be repeated
     #[arg(long, global = true, value_name = "NAME")]
     pub(super) target: Vec<String>,
-    /// Replace this resource even if it has not changed; may be repeated
+    /// Replace this resource or component even if unchanged; may be repeated
     #[arg(long, global = true, value_name = "NAME")]
     pub(super) replace: Vec<String>,
     /// Allow deleting what holds data, and what the stack does not own

@@ -83,6 +83,7 @@ async fn plan(run: &Run<'_>, program: Program<'_>) -> Result<(Outline, BTreeMap<
             pass.errors.take().into_iter().for_each(|error| run.reporter.error(error));
             return Err(Failure::Stopped);
         }
+        warn_of_values_made_anew(&pass);
         let outputs = pass.outputs();
         return Ok((pass.into_outline(), outputs, learned));
     }
@@ -111,6 +112,21 @@ fn check_names(pass: &Pass<'_>) -> Result<(), Failure> {
         }
     }
     Ok(())
+}
+
+/// Renaming a component leaves its remembered values behind, and a password would change without a word.
+fn warn_of_values_made_anew(pass: &Pass<'_>) {
+    let (asked, stored) = (pass.trace.remembered(), &pass.run.remembered);
+    let own_name = |key: &str| key.rsplit("::").next().unwrap_or(key).to_owned();
+    let unused: BTreeMap<_, _> =
+        stored.keys().filter(|key| !asked.contains(*key)).map(|key| (own_name(key), key)).collect();
+    for new in asked.iter().filter(|key| !stored.contains_key(*key)) {
+        if let Some(old) = unused.get(&own_name(new)) {
+            let warning = Diagnostic::new(format!("the remembered `{new}` will be made anew, and `{old}` is not used"));
+            let help = "to keep the old value, call `remember` on a context with the old component's type and name";
+            pass.run.reporter.warn(warning.help(help));
+        }
+    }
 }
 
 /// A new `protect` or `retain_on_delete` holds from now on, even if the run never gets to its resource.

@@ -7,12 +7,16 @@ use futures::future::try_join_all;
 
 use super::failure::Failure;
 use super::run::{Mode, Run, Workspace, with_run};
-use super::{Options, Report, Status};
+use super::{Diagnostic, Options, Report, Status};
 use crate::plan::{Action, Plan, Step, drift};
 use crate::state::{Entry, Record};
 
 pub(crate) async fn refresh(workspace: &Workspace, options: &Options) -> Report {
     with_run(workspace, options, Mode::Write, async |run| {
+        if run.serial == 0 {
+            let warning = Diagnostic::new(format!("stack `{}` has no state, so nothing was checked", workspace.stack));
+            run.reporter.warn(warning.help("`stack list` shows the stacks that have one"));
+        }
         let recorded: Vec<_> = run.ledger.records().map(|record| (&record.urn, Some(&record.id))).collect();
         run.targets().check("--target", &recorded)?;
         let records: Vec<_> = run.ledger.records().filter(|r| run.targets().includes(&r.urn, Some(&r.id))).collect();

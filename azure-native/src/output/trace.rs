@@ -1,6 +1,7 @@
 //! Which resources a value came from, and what the program has waited for.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// A resource or lookup of one pass, numbered in the order of declaration.
@@ -18,6 +19,7 @@ struct Observations {
     frontier: Vec<(NodeId, usize)>,
     awaited_unknown: bool,
     skipped_closure: bool,
+    remembered: BTreeSet<String>,
 }
 
 impl Trace {
@@ -40,6 +42,15 @@ impl Trace {
 
     pub(crate) fn note_unknown(&self) {
         self.lock().awaited_unknown = true;
+    }
+
+    pub(crate) fn note_remembered(&self, key: &str) {
+        self.lock().remembered.insert(key.to_owned());
+    }
+
+    /// The keys of the remembered values that the program asked for.
+    pub(crate) fn remembered(&self) -> BTreeSet<String> {
+        self.lock().remembered.clone()
     }
 
     /// Whether a closure was left unrun, for want of a value.

@@ -61,11 +61,20 @@ impl Planned {
         let Self { urn, verdict, .. } = self;
         let before = verdict.kept.as_ref().or(verdict.replaced.as_ref()).filter(|_| self.targeted);
         let retained = verdict.replaced.as_ref().is_some_and(|old| old.retain || self.retain);
+        let options = before.into_iter().flat_map(|old| {
+            [
+                ("protect", old.protect, self.protect),
+                ("retain_on_delete", old.retain, self.retain),
+                ("purge_on_delete", old.purge, self.purge),
+            ]
+        });
+        let turned = |(name, _, on)| format!("`{name}` is turned {}", if on { "on" } else { "off" });
+        let options: Vec<String> = options.filter(|(_, old, new)| old != new).map(turned).collect();
         Step {
             resource: ResourceInfo::of(urn, verdict.id.as_ref()),
             action: verdict.action,
             changes: if verdict.action == Action::Create { Vec::new() } else { shown(&verdict.differences) },
-            notes: verdict.notes.clone(),
+            notes: verdict.notes.iter().chain(&options).cloned().collect(),
             inputs: verdict.inputs.to_shown(false),
             depends_on: self.depends_on.clone(),
             renamed_from: before.filter(|old| old.urn != *urn && !urn.arm_type.is_empty()).map(|old| old.urn.label()),
@@ -75,8 +84,7 @@ impl Planned {
             retained,
             loses_data: !retained && verdict.replaced.as_ref().is_some_and(|old| old.rules().holds_data),
             tentative: verdict.tentative,
-            options_changed: before
-                .is_some_and(|old| (old.protect, old.retain, old.purge) != (self.protect, self.retain, self.purge)),
+            options_changed: !options.is_empty(),
         }
     }
 }

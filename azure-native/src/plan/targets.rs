@@ -39,8 +39,15 @@ impl Targets<'_> {
             };
             let by_bare_name = matched.iter().any(|(urn, id)| !names_exactly(name, urn, *id));
             let homonyms = |a: &Urn, b: &Urn| a != b && a.name == *name && b.name == *name;
-            let is_unclear =
-                |other: &Urn| (by_bare_name && other != *first) || (flag == "--replace" && homonyms(other, first));
+            // A logical name may hold a slash, and so read like one in a component.
+            let lookalikes = |a: &Urn, b: &Urn| a.label() == b.label() && a.name != b.name;
+            let is_unclear = |other: &Urn| {
+                (by_bare_name && other != *first)
+                    || (flag == "--replace" && homonyms(other, first))
+                    || (other != *first
+                        && other.label() == *name
+                        && matched.iter().any(|(it, _)| lookalikes(other, it)))
+            };
             if let Some((other, _)) = matched.iter().find(|(other, _)| is_unclear(other)) {
                 return Err(Refusal::new(format!("`{flag} {name}` could mean {first} or {other}")).help("give the URN"));
             }

@@ -128,6 +128,9 @@ impl Context {
     ///
     /// `make` never runs in a preview, where a new value is unknown. The value is stored before
     /// anything can use it.
+    ///
+    /// Each component has its own values. To keep one when its component's type or name changes, call this on
+    /// `ctx.component(old_type, old_name)`.
     pub fn remember<T>(&self, name: impl AsRef<str>, make: impl FnOnce() -> T) -> Output<T>
     where
         T: Serialize + DeserializeOwned + Clone + Send + Sync + 'static,
@@ -149,6 +152,7 @@ impl Context {
     {
         let scope: String = self.setting.components.iter().map(|(kind, name)| format!("{kind}={name}::")).collect();
         let name = scope + name;
+        self.shared.trace.note_remembered(&name);
         let remembered = || self.shared.remembered.lock().unwrap_or_else(PoisonError::into_inner);
         let kept = remembered().get(&name).cloned();
         let kept = kept.unwrap_or_else(|| {

@@ -6,7 +6,8 @@ use crate::model::Value;
 use crate::output::{Error, Output, Secret};
 
 /// A value for [`Context::export`](super::Context::export): anything that serde can serialise, or
-/// an [`Output`] or a [`Secret`] of it.
+/// an [`Output`] or a [`Secret`] of it, or an [`Input`](crate::Input).
+#[diagnostic::on_unimplemented(note = "to export several outputs as one, use `json_input!` or `Output::all`")]
 pub trait Export {
     #[doc(hidden)]
     fn into_export(self) -> Output<Value>;

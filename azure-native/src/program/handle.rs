@@ -14,6 +14,26 @@ pub trait Resource {
     fn urn(&self) -> Output<String>;
 }
 
+impl<R: Resource + ?Sized> Resource for &R {
+    fn id(&self) -> Output<String> {
+        R::id(self)
+    }
+
+    fn urn(&self) -> Output<String> {
+        R::urn(self)
+    }
+}
+
+impl<R: Resource + ?Sized> Resource for Box<R> {
+    fn id(&self) -> Output<String> {
+        R::id(self)
+    }
+
+    fn urn(&self) -> Output<String> {
+        R::urn(self)
+    }
+}
+
 /// What the engine learned of a resource or lookup. `None` is unknown.
 #[derive(Debug, Default)]
 pub(crate) struct Observed {

@@ -15,6 +15,8 @@ struct Place {
     secret: bool,
     /// For the innermost items, where this is a list or a map.
     item_limits: Limits,
+    /// The names in the id need not be ones that Azure would give out today.
+    any_name: bool,
 }
 
 impl Place {
@@ -43,8 +45,17 @@ pub(super) struct Encoded {
 }
 
 pub(super) fn encode_args(args: Node) -> Result<Encoded, Error> {
+    encode_root(args, &Place::default())
+}
+
+/// The args of a lookup or an action. Azure says whether the name exists, whatever it looks like.
+pub(super) fn encode_query(args: Node) -> Result<Encoded, Error> {
+    encode_root(args, &Place { any_name: true, ..Place::default() })
+}
+
+fn encode_root(args: Node, place: &Place) -> Result<Encoded, Error> {
     match args {
-        Node::Object(shape, values) => object(shape(), values, &Place::default()),
+        Node::Object(shape, values) => object(shape(), values, place),
         Node::Failed(error) => Err(error),
         _ => Err(Error::new(
             "the args as a whole are unset, secret or not yet known; wrap single properties, not the args, in \
@@ -134,7 +145,9 @@ fn property(field: &Field, node: Option<Node>, outer: &Place) -> Result<Option<V
         }
         return Ok(Some(fixed.into()));
     }
-    place.check(constraints.map(|it| it.limits).unwrap_or_default(), &value)?;
+    if !(place.any_name && field.is_address()) {
+        place.check(constraints.map(|it| it.limits).unwrap_or_default(), &value)?;
+    }
     let value = if field.is_id_set() { id_map(&value) } else { value };
     Ok(Some(value.secret_if(field.is_secret())))
 }

@@ -6,10 +6,12 @@ use std::marker::PhantomData;
 
 use serde_json::Number;
 
+use super::body::encode_value;
 use super::node::Node;
 use super::schema::Enumeration;
 use crate::model::Value;
 use crate::output::{Error, Output, Secret};
+use crate::program::Export;
 
 /// A value for a property of type `T`. Any part of it may be unset, secret, or an output still to come.
 ///
@@ -19,6 +21,11 @@ pub struct Input<T>(pub(super) Node, PhantomData<fn() -> T>);
 impl<T> Input<T> {
     pub(super) fn new(node: Node) -> Self {
         Self(node, PhantomData)
+    }
+
+    /// Its wire form, once its outputs have resolved. Unset is `Null`.
+    pub(super) fn settled(&self) -> Output<Value> {
+        self.0.clone().settle(|node| Ok(encode_value(node, "")?.unwrap_or_default()))
     }
 
     /// Drops the compiler's check, for callers that build args from a schema.
@@ -47,6 +54,18 @@ impl<T> fmt::Debug for Input<T> {
     }
 }
 
+impl<T> Export for &Input<T> {
+    fn into_export(self) -> Output<Value> {
+        self.settled()
+    }
+}
+
+impl<T> Export for Input<T> {
+    fn into_export(self) -> Output<Value> {
+        self.settled()
+    }
+}
+
 /// Whatever can set a property of type `T`.
 ///
 /// | Property | Takes |
@@ -62,6 +81,7 @@ impl<T> fmt::Debug for Input<T> {
 /// | Free JSON | A `serde_json::Value`, [`json_input!`](crate::json_input), or a plain value |
 ///
 /// Each may also be inside an `Option` (`None` is unset), an [`Output`] or a [`Secret`], at any depth.
+/// Where a map's values are of different kinds, call [`into_input`](Self::into_input) on each.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` can't set a property of type `{T}`",
     label = "expected `{T}`, or an `Option`, `Output` or `Secret` of it"

@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 
-use crate::output::{Error, Output, Secret};
+use super::input::Input;
+use crate::output::{Error, Output, Resolved, Secret};
 
 /// Formats one argument as its placeholder asks.
 type Style = fn(&dyn Display) -> String;
@@ -40,6 +41,18 @@ impl<T: Display + Clone + Send + Sync + 'static> InterpolateOption for Output<Op
         let absent = move || Error::new(format!("`interpolate!` needs a value for `{source}`, which is `None`"));
         let format = move |value: Option<T>| value.map(|value| style(&value)).ok_or_else(absent);
         self.adapt(move |resolved| resolved.with(|value| value?.map(format).transpose()))
+    }
+}
+
+impl Interpolate for Input<String> {
+    fn interpolated(&self, source: &'static str, style: Style) -> Output<String> {
+        let text = self.settled().adapt(|resolved| {
+            let secret = matches!(&resolved.value, Ok(Some(value)) if value.holds_secret());
+            let text =
+                resolved.with(|it| Ok(it?.filter(|it| !it.is_unknown()).map(|it| it.as_str().map(str::to_owned))));
+            Resolved { secret, ..text }
+        });
+        InterpolateOption::interpolated(&text, source, style)
     }
 }
 

@@ -8,7 +8,7 @@ use std::task::Poll;
 use futures::future::BoxFuture;
 
 use super::address::{address, placeholder};
-use super::body::{encode_args, encode_value};
+use super::body::{Encoded, encode_args, encode_query, encode_value};
 use super::input::IntoInput;
 use super::node::Node;
 use super::schema::{Field, Limits, Operation};
@@ -92,11 +92,15 @@ fn arm_type(operation: &Operation, args: &Node) -> Result<String, Error> {
 }
 
 pub(super) fn declaration(operation: &'static Operation, args: Node) -> Declaration {
+    encoded_by(encode_args, operation, args)
+}
+
+fn encoded_by(encode: fn(Node) -> Result<Encoded, Error>, operation: &'static Operation, args: Node) -> Declaration {
     let arm_type = arm_type(operation, &args);
     let kind = Arc::new(TypedKind { operation, arm_type: arm_type.clone().ok(), kept: OnceLock::new() });
     let inputs = args.settle(move |args| {
         arm_type?;
-        let encoded = encode_args(args)?;
+        let encoded = encode(args)?;
         let address = address(operation, &encoded.fields)?;
         Ok(Inputs { address, api_version: operation.version.into(), body: encoded.body })
     });
@@ -217,7 +221,7 @@ pub fn query<A, R: Record + Clone + Send + Sync + 'static>(
 }
 
 fn untyped_query(operation: &'static Operation, ctx: &Context, args: Node) -> Output<Value> {
-    let mut target = declaration(operation, args);
+    let mut target = encoded_by(encode_query, operation, args);
     if (operation.args)().fields().iter().all(Field::is_address) {
         let without_body = |inputs: Inputs| Inputs { body: Value::Null, ..inputs };
         target.inputs = target.inputs.adapt(move |resolved| resolved.with(|inputs| Ok(inputs?.map(without_body))));

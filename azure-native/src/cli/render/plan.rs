@@ -28,6 +28,7 @@ pub(super) fn verb(run: Run, step: &Step) -> (char, &'static str) {
         Action::Delete => ('-', "delete"),
         Action::Same if step.imported => ('=', "import"),
         Action::Same if step.renamed_from.is_some() => ('=', "rename"),
+        Action::Same if step.options_changed => ('=', "record"),
         Action::Same => ('=', "keep"),
     }
 }
@@ -143,7 +144,7 @@ fn remarks(run: Run, step: &Step) -> Vec<(Tone, String)> {
 /// `Plan: 2 to create, 1 unchanged.`
 pub(super) fn totals(theme: Theme, run: Run, plan: &Plan) -> String {
     let mut parts = Vec::new();
-    for word in ["create", "update", "replace", "delete", "forget", "import", "rename", "drifted", "gone"] {
+    for word in ["create", "update", "replace", "delete", "forget", "import", "rename", "record", "drifted", "gone"] {
         let steps: Vec<&Step> = plan.steps.iter().filter(|step| verb(run, step).1 == word).collect();
         if let Some(step) = steps.first() {
             let to = if run == Run::Refresh { "" } else { "to " };

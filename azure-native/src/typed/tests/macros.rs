@@ -20,6 +20,15 @@ fn interpolation_formats_like_format() {
 }
 
 #[test]
+fn a_stored_input_can_be_interpolated() {
+    let url = |host: Input<String>| interpolate!("https://{host}/");
+    assert_eq!(text(url(Output::new("h").into_input())), Ok(Some("https://h/".to_owned())));
+    assert_eq!(text(url(unknown::<String>().into_input())), Ok(None));
+    assert!(text(url(Secret::new("h").into_input())).unwrap_err().contains("secret"));
+    assert!(text(url(Input::default())).unwrap_err().contains("`host`, which is `None`"));
+}
+
+#[test]
 fn interpolation_carries_unknowns_secrets_and_absence() {
     assert_eq!(text(interpolate!("{}", unknown::<String>())), Ok(None));
     let secret = interpolate!("a{}", Secret::new("b"));
