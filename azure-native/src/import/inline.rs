@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 
 use super::Skipped;
-use super::read::{Found, stays_inline};
+use super::read::{Found, id_of, stays_inline};
 use crate::model::{ResourceId, Value};
 use crate::rules;
 
@@ -63,7 +63,10 @@ pub(super) fn sort(found: &Found, ids: &BTreeSet<&ResourceId>) -> Sorted {
     let (mut live, mut foreign, mut doubtful) = (found.live.clone(), Vec::new(), Vec::new());
     for collection in rules::of(&found.id.arm_type()).collections.iter().filter(|collection| collection.shared) {
         let Some(Value::Array(items)) = live.at_mut(&collection.path) else { continue };
-        let id = |item: &Value| found.id.child(collection.child.as_ref()?, item.get("name")?.as_str()?).ok();
+        let id = |item: &Value| match &collection.child {
+            Some(kind) => found.id.child(kind, item.get("name")?.as_str()?).ok(),
+            None => id_of(item).filter(|id| id.is_under(&found.id)),
+        };
         let before = items.len();
         items.retain(|item| id(item).is_none_or(|id| !ids.contains(&id)));
         let Some(mentions) = &found.wanted.mentions else { continue };

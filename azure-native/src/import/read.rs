@@ -213,7 +213,7 @@ impl Reader<'_> {
     }
 }
 
-fn id_of(item: &Value) -> Option<ResourceId> {
+pub(super) fn id_of(item: &Value) -> Option<ResourceId> {
     ResourceId::parse(item.get("id")?.as_str()?).ok()
 }
 

@@ -313,3 +313,13 @@ async fn a_group_that_another_resource_manages_is_refused() {
     let error = estate.run(Request::of_ids(&[nodes]).unwrap()).await.unwrap_err();
     assert!(error.to_string().contains(&format!("{cluster} manages this group")), "{error}");
 }
+
+#[test]
+fn an_item_that_is_imported_by_itself_is_not_declared_inline_too() {
+    let profile = "/subscriptions/1/resourceGroups/a/providers/Microsoft.Network/trafficManagerProfiles/b";
+    let id = format!("{profile}/externalEndpoints/c");
+    let endpoint = json!({"id": id, "name": "c", "properties": {"target": "c.example"}});
+    let bodies = [(profile, json!({"location": "global", "properties": {"endpoints": [endpoint]}})), (&id, endpoint)];
+    let parsed = |(id, body): (&str, Json)| (crate::model::ResourceId::parse(id).unwrap(), body.into());
+    assert_code(&super::of_bodies(bodies.map(parsed).into()), &["c.example"], &[".endpoints("]);
+}
