@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use super::site::Site;
 use super::{Diagnostic, Error, ResourceInfo, Stack};
-use crate::model::{ResourceId, nearest};
+use crate::model::{Gather, ResourceId, nearest};
 use crate::state::{Access, Intent, Record, Snapshot, StateLocation};
 
 /// What the state holds about one resource.
@@ -50,7 +50,7 @@ pub(super) fn records(snapshot: &Snapshot) -> BTreeMap<&ResourceId, &Record> {
         Intent::Write(record) => Some((id, record)),
         Intent::Delete => None,
     });
-    announced.chain(&snapshot.resources).map(|(id, record)| (id, &**record)).collect()
+    announced.chain(&snapshot.resources).map(|(id, record)| (id, &**record)).gather()
 }
 
 pub(super) fn info(record: &Record) -> ResourceInfo {
@@ -99,7 +99,7 @@ impl Stack {
     /// If the stack has never been deployed, or its state can't be read.
     pub async fn outputs(&self, show_secrets: bool) -> Result<BTreeMap<String, Json>, Error> {
         let outputs = self.deployed(show_secrets).await?.outputs;
-        Ok(outputs.into_iter().map(|(name, value)| (name, value.to_shown(show_secrets))).collect())
+        Ok(outputs.into_iter().map(|(name, value)| (name, value.to_shown(show_secrets))).gather())
     }
 
     /// Every resource in the state, parents before their children.

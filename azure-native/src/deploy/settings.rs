@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 use super::site::Site;
 use super::{Error, Stack};
 use crate::Secret;
+use crate::model::Gather;
 use crate::project::ConfigFile;
 use crate::state::{EmulatorKey, KeySource};
 
@@ -29,7 +30,7 @@ impl Stack {
     pub async fn list_config(&self, show_secrets: bool) -> Result<BTreeMap<String, Json>, Error> {
         let site = self.site()?;
         let values = file(&site)?.list(show_secrets.then_some(&site.keys)).await.map_err(Error::new)?;
-        Ok(values.into_iter().map(|(key, value)| (key, value.to_shown(show_secrets))).collect())
+        Ok(values.into_iter().map(|(key, value)| (key, value.to_shown(show_secrets))).gather())
     }
 
     /// One value in the config file.

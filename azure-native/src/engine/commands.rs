@@ -9,7 +9,7 @@ use super::pass::{Pass, Program};
 use super::review::{Approval, Decision};
 use super::run::{Mode, Run, Workspace, with_run};
 use super::{Diagnostic, Options, Report, Status};
-use crate::model::Value;
+use crate::model::{Gather, Value};
 use crate::plan::body::inline_children;
 use crate::plan::{Outline, Planned};
 use crate::state::Entry;
@@ -119,7 +119,7 @@ fn warn_of_values_made_anew(pass: &Pass<'_>) {
     let (asked, stored) = (pass.trace.remembered(), &pass.run.remembered);
     let own_name = |key: &str| key.rsplit("::").next().unwrap_or(key).to_owned();
     let unused: BTreeMap<_, _> =
-        stored.keys().filter(|key| !asked.contains(*key)).map(|key| (own_name(key), key)).collect();
+        stored.keys().filter(|key| !asked.contains(*key)).map(|key| (own_name(key), key)).gather();
     for new in asked.iter().filter(|key| !stored.contains_key(*key)) {
         if let Some(old) = unused.get(&own_name(new)) {
             let warning = Diagnostic::new(format!("the remembered `{new}` will be made anew, and `{old}` is not used"));

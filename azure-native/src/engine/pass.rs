@@ -20,7 +20,7 @@ use super::foresight::Foresight;
 use super::review::Approval;
 use super::run::Run;
 use super::write::DEFAULT_TIMEOUT;
-use crate::model::{MAX_DEPTH, ResourceId, Urn, Value};
+use crate::model::{Gather, MAX_DEPTH, ResourceId, Urn, Value};
 use crate::output::{BoxError, Cause, Error, NodeId, Output, Trace, poll_unless_endless};
 use crate::plan::{Doom, Outline};
 use crate::program::{Context, Request, Subject, Surroundings};
@@ -110,7 +110,7 @@ impl<'a> Pass<'a> {
             config: workspace.config.clone(),
             trace: self.trace.clone(),
             requests,
-            remembered: Mutex::new(remembered.collect()),
+            remembered: Mutex::new(remembered.gather()),
         })
     }
 
@@ -266,8 +266,7 @@ impl<'a> Pass<'a> {
     pub(super) fn outputs(&self) -> BTreeMap<String, Value> {
         let exports = self.exports.borrow();
         let stays = |name: &String| self.failed.get() || exports.contains_key(name);
-        let mut outputs: BTreeMap<_, _> =
-            self.run.outputs.clone().into_iter().filter(|(name, _)| stays(name)).collect();
+        let mut outputs: BTreeMap<_, _> = self.run.outputs.clone().into_iter().filter(|(name, _)| stays(name)).gather();
         outputs.extend(exports.iter().filter_map(|(name, value)| Some((name.clone(), value.clone()?))));
         outputs
     }

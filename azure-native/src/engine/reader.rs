@@ -120,7 +120,7 @@ impl Run<'_> {
         }
         let mut lacking = Vec::new();
         complete(&mut listed, &record.baseline, &PropertyPath::default(), &mut lacking);
-        (lacking.is_empty() || Box::pin(self.lists_leave_out(record, &lacking)).await).then_some(listed)
+        (lacking.is_empty() || self.lists_leave_out(record, &lacking).await).then_some(listed)
     }
 
     /// Whether these fields are missing because lists of this type leave them out, and not because they are gone.
@@ -129,7 +129,7 @@ impl Run<'_> {
         let kind = (record.id.arm_type().to_lowercase(), record.api_version.clone());
         let answer = self.reader.left_out.borrow_mut().entry((kind, paths.to_vec())).or_default().clone();
         let ask = async || {
-            let read = self.read(&record.id, &record.api_version, &record.inputs).await;
+            let read = Box::pin(self.read(&record.id, &record.api_version, &record.inputs)).await;
             matches!(read, Ok(Some(body)) if paths.iter().all(|path| body.at(path).is_some()))
         };
         *answer.get_or_init(ask).await

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use super::failure::Failure;
 use super::{Diagnostic, Event, Options, Progress, Report, Status, Summary};
-use crate::model::Value;
+use crate::model::{Gather, Value};
 use crate::plan::secrets::Secrets;
 use crate::plan::{Action, Plan, ResourceInfo};
 
@@ -72,7 +72,7 @@ impl<'a> Reporter<'a> {
 
     pub(super) fn outputs(&self, outputs: &BTreeMap<String, Value>) {
         let shown = outputs.iter().map(|(name, value)| (name.clone(), value.to_shown(self.options.show_secrets)));
-        self.report.borrow_mut().summary.outputs = shown.collect();
+        self.report.borrow_mut().summary.outputs = shown.gather();
     }
 
     /// Reports the start and the end of `work`. The cause of a failure is the caller's to report.

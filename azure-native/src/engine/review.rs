@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::failure::Failure;
 use super::run::{Mode, Run};
 use super::{Diagnostic, Findings, Status};
-use crate::model::{ResourceId, Urn, Value};
+use crate::model::{Gather, ResourceId, Urn, Value};
 use crate::plan::{Action, Basis, Casualty, Outline, Plan, Planned, Removal, ResourceInfo, Targets, objections};
 
 /// A removal that was shown and that no guard stands against.
@@ -105,7 +105,7 @@ impl Run<'_> {
             casualties: casualties
                 .map(|(by, id)| Casualty { id: id.to_string(), taken_by: by.record.urn.label() })
                 .collect(),
-            outputs: outputs.iter().map(|(name, value)| (name.clone(), value.to_shown(false))).collect(),
+            outputs: outputs.iter().map(|(name, value)| (name.clone(), value.to_shown(false))).gather(),
             incomplete: outline.is_incomplete(&removals),
             basis: Basis::default(),
         };

@@ -7,7 +7,7 @@ use futures::future::try_join_all;
 use super::failure::Failure;
 use super::remote::Remote;
 use super::run::Run;
-use crate::model::{ApiVersion, ResourceId};
+use crate::model::{ApiVersion, Gather, ResourceId};
 use crate::plan::body::inline_children;
 use crate::plan::inline::stand_in;
 use crate::rules::{self, Lifecycle, is_azure_made};
@@ -55,7 +55,7 @@ impl Run<'_> {
         }
         let by_rule =
             record.rules().children.iter().map(|child| (format!("{id}/{child}"), (record.api_version.clone(), true)));
-        let mut listings: BTreeMap<_, _> = by_rule.collect();
+        let mut listings: BTreeMap<_, _> = by_rule.gather();
         for child in self.ledger.descendants(id) {
             let path = child.id.collection();
             let is_extension = child.id.key()[id.key().len()..].starts_with("/providers/");

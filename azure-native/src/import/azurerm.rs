@@ -3,6 +3,7 @@
 use serde_json::Value as Json;
 
 use super::names::words;
+use crate::model::Gather;
 
 /// How the kinds end that are a property of another resource, whatever their attributes say.
 const PARTS: [&str; 8] = [
@@ -32,7 +33,7 @@ impl Entry {
         let kind = words(&format!("{module} {}", token.rsplit(':').next().unwrap_or_default()), "_");
         let given = ["inputs", "outputs"].into_iter().filter_map(|side| resource[side].as_object()).flatten();
         let given = given.map(|(key, value)| (words(key, "_"), value.clone()));
-        Self { kind, attributes: Json::Object(given.chain([("id".to_owned(), resource["id"].clone())]).collect()) }
+        Self { kind, attributes: Json::Object(given.chain([("id".to_owned(), resource["id"].clone())]).gather()) }
     }
 
     /// Whether the provider has made a resource out of what is a property in Azure. Most of those borrow their

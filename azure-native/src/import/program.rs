@@ -11,7 +11,7 @@ use super::read::Found;
 use super::references::References;
 use super::shapes::Shapes;
 use super::{Adopted, Imported, NeededSecret};
-use crate::model::{PropertyPath, ResourceId, Value};
+use crate::model::{Gather, PropertyPath, ResourceId, Value};
 
 const START: &str = "
 fn main() -> std::process::ExitCode {
@@ -151,7 +151,7 @@ fn options(found: &Found, scaled: &BTreeSet<ResourceId>) -> Expression {
 }
 
 fn imports(needs: &Needs) -> String {
-    let mut modules: BTreeMap<&str, Vec<&str>> = needs.qualified.iter().map(|it| (*it, vec!["self"])).collect();
+    let mut modules: BTreeMap<&str, Vec<&str>> = needs.qualified.iter().map(|it| (*it, vec!["self"])).gather();
     modules.insert("prelude", vec!["*"]);
     for (name, service) in &needs.names {
         modules.entry(service).or_default().push(name);

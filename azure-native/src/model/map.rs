@@ -20,6 +20,17 @@ impl Map {
         Self::default()
     }
 
+    /// Not generic, so that its sort is compiled once.
+    fn sorted(mut entries: Vec<Entry>) -> Self {
+        if !entries.is_sorted_by(|a, b| a.0 < b.0) {
+            entries.reverse();
+            entries.sort_by(|a, b| a.0.cmp(&b.0));
+            entries.dedup_by(|a, b| a.0 == b.0);
+        }
+        entries.shrink_to_fit();
+        Self(Arc::new(entries))
+    }
+
     fn entries_mut(&mut self) -> &mut Vec<Entry> {
         Arc::make_mut(&mut self.0)
     }
@@ -93,14 +104,7 @@ impl Map {
 /// Of entries with one key, the last is kept.
 impl FromIterator<Entry> for Map {
     fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
-        let mut entries: Vec<Entry> = entries.into_iter().collect();
-        if !entries.is_sorted_by(|a, b| a.0 < b.0) {
-            entries.reverse();
-            entries.sort_by(|a, b| a.0.cmp(&b.0));
-            entries.dedup_by(|a, b| a.0 == b.0);
-        }
-        entries.shrink_to_fit();
-        Self(Arc::new(entries))
+        Self::sorted(entries.into_iter().collect())
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod blob;
 mod environment;
+mod gather;
 mod id;
 mod known;
 mod map;
@@ -11,6 +12,7 @@ mod text;
 mod value;
 
 pub(crate) use environment::Environment;
+pub(crate) use gather::Gather;
 pub(crate) use id::{ResourceId, check_existing_segment, check_segment};
 pub(crate) use known::Known;
 pub use map::Map;

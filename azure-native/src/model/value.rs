@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value as Json;
 
-use super::{Map, PropertyPath, Segment};
+use super::{Gather, Map, PropertyPath, Segment};
 
 /// How deep a body may nest. It keeps every recursive walk, and state itself, readable.
 pub(crate) const MAX_DEPTH: usize = 64;
@@ -235,7 +235,7 @@ impl Value {
             Self::String(text) => Json::String(text.clone()),
             Self::Array(items) => items.iter().map(|item| item.render(reveal, unknown)).collect(),
             Self::Object(map) => {
-                Json::Object(map.iter().map(|(key, item)| (key.clone(), item.render(reveal, unknown))).collect())
+                Json::Object(map.iter().map(|(key, item)| (key.clone(), item.render(reveal, unknown))).gather())
             }
             Self::Secret(inner) if reveal => inner.render(reveal, unknown),
             Self::Secret(_) => Json::from("[secret]"),

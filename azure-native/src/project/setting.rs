@@ -11,6 +11,7 @@ use toml_edit::{Item, TableLike, Value as Toml};
 
 use super::ConfigError;
 use super::source::Source;
+use crate::model::Gather;
 use crate::state::KeyError;
 
 pub(super) const MAX_NESTING: usize = 32;
@@ -151,7 +152,7 @@ impl Setting {
     pub(super) fn to_json(&self, leaf: &impl Fn(&Kind) -> Json) -> Json {
         match &self.kind {
             Kind::List(items) => items.iter().map(|item| item.to_json(leaf)).collect(),
-            Kind::Table(table) => Json::Object(table.iter().map(|(key, it)| (key.clone(), it.to_json(leaf))).collect()),
+            Kind::Table(table) => Json::Object(table.iter().map(|(key, it)| (key.clone(), it.to_json(leaf))).gather()),
             other => leaf(other),
         }
     }
@@ -161,7 +162,7 @@ impl Setting {
             Json::String(text) => return Self::text(origin, &text),
             Json::Array(items) => Kind::List(items.into_iter().map(|item| Self::of_json(origin, item)).collect()),
             Json::Object(map) => {
-                Kind::Table(map.into_iter().map(|(key, it)| (key, Self::of_json(origin, it))).collect())
+                Kind::Table(map.into_iter().map(|(key, it)| (key, Self::of_json(origin, it))).gather())
             }
             typed => Kind::Scalar { text: typed.to_string(), typed },
         };

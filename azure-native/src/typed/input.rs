@@ -9,7 +9,7 @@ use serde_json::Number;
 use super::body::encode_value;
 use super::node::Node;
 use super::schema::Enumeration;
-use crate::model::Value;
+use crate::model::{Gather, Value};
 use crate::output::{Error, Output, Secret};
 use crate::program::Export;
 
@@ -134,7 +134,7 @@ pub(super) fn list<T>(items: impl IntoIterator<Item = impl IntoInput<T>>) -> Nod
 }
 
 pub(super) fn map<T>(entries: impl IntoIterator<Item = (impl Into<String>, impl IntoInput<T>)>) -> Node {
-    Node::Map(entries.into_iter().map(|(key, value)| (key.into(), value.into_input().0)).collect())
+    Node::Map(entries.into_iter().map(|(key, value)| (key.into(), value.into_input().0)).gather())
 }
 
 /// Each row reads: with these parameters, this source sets this property by making this node.
