@@ -91,7 +91,9 @@ fn encode(node: Node, place: &Place) -> Result<Option<Value>, Error> {
                 } else {
                     place.within(format_args!("[{key:?}]"))
                 };
-                map.extend(encode(entry, &place)?.map(|value| (key, value)));
+                if let Some(value) = encode(entry, &place)? {
+                    map.insert(key, value);
+                }
             }
             Value::Object(map)
         }
